@@ -1,0 +1,1 @@
+"""Recipes that make the shipped models and the figures in the docs. Not part of the package."""

@@ -1,0 +1,61 @@
+"""Rebuilds the shipped models: `python -m experiments.filter.build`. An interrupted run resumes from the cache."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+
+import numpy as np
+
+from experiments.filter.examples import Example, examples
+from paraeval.arrays import Array
+from paraeval.encoders.models import Models
+from paraeval.engine.cache import Cache
+from paraeval.filter import training
+from paraeval.filter.features import FeatureSet
+from paraeval.filter.model import MULTILINGUAL, Card, Model, shipped_path
+
+MODELS = Models("auto")
+# The two small sets are the only ones in which people rated real paraphrase candidates.
+_WEIGHTS = {"twitter": 4.0, "bq": 4.0}
+
+
+def features(family: str, rows: Sequence[Example]) -> Array:
+    chosen = FeatureSet("full", family == "en")
+    matrix = np.zeros((len(rows), len(chosen.names)), np.float32)
+    for lang in dict.fromkeys(row.lang for row in rows):
+        at = [index for index, row in enumerate(rows) if row.lang == lang]
+        pairs = [(rows[index].source, rows[index].prediction) for index in at]
+        matrix[at] = training.extract(pairs, chosen, lang, MODELS, Cache(), _report)[0]
+    return matrix
+
+
+def _report(done: int, total: int) -> None:
+    print(f"features: {done} of {total}", end="\r", file=sys.stderr)
+
+
+def fit(score: str, family: str, rows: Sequence[Example], matrix: Array, feature_set: str = "full") -> Model:
+    card = Card(family, feature_set, 0, 5, rubric=score == "filter")
+    labels = np.array([row.grade if card.rubric else 5 * row.meaning for row in rows])
+    # Copies never reach the trees, and `meaning` sees only what people rated.
+    used = labels > 0 if card.rubric else ~np.isnan(labels)
+    weights = np.array([_WEIGHTS.get(row.kind, 1.0) for row in rows])
+    return training.fit(columns(matrix, card)[used], labels[used], card, weights[used])
+
+
+def columns(matrix: Array, card: Card) -> Array:
+    every = FeatureSet("full", card.lang == "en").names
+    return matrix[:, [every.index(name) for name in card.feature_set.names]]
+
+
+def main() -> None:
+    for family in ("en", MULTILINGUAL):
+        rows = examples(family, "train") + examples(family, "dev")
+        matrix = features(family, rows)
+        for score in ("meaning", "filter"):
+            fit(score, family, rows, matrix).save(shipped_path(score, family))
+            print(f"wrote {shipped_path(score, family).name}")
+
+
+if __name__ == "__main__":
+    main()

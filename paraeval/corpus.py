@@ -1,0 +1,127 @@
+"""What gets scored: items, each with its predictions and what they are compared to."""
+
+from __future__ import annotations
+
+import functools
+import unicodedata
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from paraeval.arrays import Array, starts_of
+from paraeval.errors import InputError
+
+MAX_CHARACTERS = 20_000
+MAX_GROUP = 5_000
+
+
+class Tree(NamedTuple):
+    """A node of a parse. Words are leaves; a pruned constituent has no children but is not a word."""
+
+    label: str
+    children: tuple[Tree, ...] = ()
+    is_word: bool = False
+
+
+class Parses(NamedTuple):
+    """The trees of one item. A prediction's is None where the prediction is empty."""
+
+    predictions: tuple[Tree | None, ...]
+    references: tuple[Tree, ...] = ()
+    exemplars: tuple[Tree, ...] = ()
+
+
+class Item(NamedTuple):
+    predictions: tuple[str, ...]
+    source: str | None = None
+    references: tuple[str, ...] = ()
+    parses: Parses | None = None
+
+    def keeping(self, positions: Sequence[int]) -> Item:
+        """This item with only some of its predictions."""
+        parses = self.parses
+        if parses:
+            parses = parses._replace(predictions=tuple(parses.predictions[at] for at in positions))
+        return self._replace(predictions=tuple(self.predictions[at] for at in positions), parses=parses)
+
+
+def _argument(side: str, item: int) -> str:
+    return f"{side}[{item}]"
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """One system's items. Per-prediction arrays run over the items in turn unless they say otherwise.
+
+    `positions` gives each prediction's place in the input, where that order differs. `locate` names the
+    origin of an item's "predictions", "sources" or "references". `columns` holds each prediction's other cells.
+    """
+
+    name: str
+    items: Sequence[Item]
+    positions: Array | None = None
+    locate: Callable[[str, int], str] = field(default=_argument, repr=False)
+    columns: Sequence[Mapping[str, Any]] | None = None
+    baseline: bool = False
+
+    @functools.cached_property
+    def sizes(self) -> Array:
+        return np.array([len(item.predictions) for item in self.items], dtype=np.int64)
+
+    @functools.cached_property
+    def reference_counts(self) -> Array:
+        return np.array([len(item.references) for item in self.items], dtype=np.int64)
+
+    @property
+    def has_sources(self) -> bool:
+        return self.items[0].source is not None
+
+    @property
+    def has_references(self) -> bool:
+        return bool(self.reference_counts.any())
+
+    @functools.cached_property
+    def input_order(self) -> Array:
+        """Indices that put a per-prediction array back in the order of the input."""
+        return np.arange(self.sizes.sum()) if self.positions is None else np.argsort(self.positions)
+
+    def rows(self) -> Iterable[tuple[int, int, str]]:
+        """Each prediction in input order, after its own index and its item's."""
+        owners = np.repeat(np.arange(len(self.items)), self.sizes)
+        offsets = np.arange(len(owners)) - starts_of(self.sizes)[owners]
+        order = self.input_order
+        for index, owner, offset in zip(order.tolist(), owners[order].tolist(), offsets[order].tolist(), strict=True):
+            yield index, owner, self.items[owner].predictions[offset]
+
+    def firsts(self) -> Corpus:
+        return replace(self, items=[item.keeping([0]) for item in self.items], positions=None, columns=None)
+
+    def check_limits(self) -> None:
+        if not self.items:
+            raise InputError(f"{self.name} has no predictions. Give at least one.")
+        for side, counts in (("predictions", self.sizes), ("references", self.reference_counts)):
+            if counts.max() > MAX_GROUP:
+                raise InputError(
+                    f"{self.locate(side, int(counts.argmax()))}: {counts.max()} {side} for one item, over the limit "
+                    f"of {MAX_GROUP}. Check that the sources are not all the same, or keep fewer."
+                )
+
+
+def clean_all(texts: Sequence[str], place: Callable[[int], str]) -> list[str]:
+    """Texts as every metric sees them: in NFC, without outer spaces. `place` names a text for an error."""
+    cleaned = list(map(str.strip, texts))
+    if max(map(len, cleaned), default=0) > MAX_CHARACTERS:
+        index = next(index for index, text in enumerate(cleaned) if len(text) > MAX_CHARACTERS)
+        raise InputError(
+            f"{place(index)}: {len(cleaned[index])} characters, over the limit of {MAX_CHARACTERS} for one text. "
+            "Check the line ends, or split the text."
+        )
+    for index in [index for index, text in enumerate(cleaned) if not text.isascii()]:
+        try:
+            cleaned[index].encode()
+        except UnicodeEncodeError:
+            raise InputError(f"{place(index)}: half of a surrogate pair is not text. Remove or complete it.") from None
+        cleaned[index] = unicodedata.normalize("NFC", cleaned[index])
+    return cleaned

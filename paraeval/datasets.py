@@ -1,0 +1,44 @@
+"""The third-party files that experiments read, each pinned by address and SHA-256."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import urllib.request
+from importlib import resources
+from pathlib import Path
+
+from paraeval.errors import ModelError, first_line, unknown
+from paraeval.storage import cache_folder, replacing, sha256
+
+_TIMEOUT_SECONDS = 60
+
+
+def pins() -> dict[str, dict[str, str]]:
+    return dict(json.loads(resources.files("paraeval").joinpath("data/corpora.json").read_text(encoding="utf-8")))
+
+
+def fetch(name: str) -> Path:
+    """The file from the folder `PARAEVAL_DATA` if it is there, else from the cache, downloaded if need be."""
+    if (pin := pins().get(name)) is None:
+        raise unknown("data file", name, pins())
+    cached = cache_folder() / "data" / name
+    given = [Path(folder, name)] if (folder := os.environ.get("PARAEVAL_DATA")) else []
+    for path in (*given, cached):
+        if path.is_file():
+            if sha256(path) != pin["sha256"]:
+                raise ModelError(f"{path} differs from the pinned file. Delete it, or restore it from {pin['url']}.")
+            return path
+    cached.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(cached) as scratch:
+        try:
+            with urllib.request.urlopen(pin["url"], timeout=_TIMEOUT_SECONDS) as reply, scratch.open("wb") as file:
+                shutil.copyfileobj(reply, file)
+        except OSError as error:
+            raise ModelError(
+                f"Cannot download {pin['url']} ({first_line(error)}). Put it at {name} in the folder PARAEVAL_DATA."
+            ) from error
+        if sha256(scratch) != pin["sha256"]:
+            raise ModelError(f"{pin['url']} differs from the pinned file. Put a true copy in the folder PARAEVAL_DATA.")
+    return cached

@@ -1,0 +1,1 @@
+"""Pretrained models: finding them, tokenising for them and running them."""

@@ -1,0 +1,232 @@
+"""BERT, DeBERTa-v3 and GPT-2 as ONNX graphs over batches of equal length, so with no padding.
+
+Each architecture holds its graph's output and makes that graph's inputs from token ids. Embedding
+tables stay outside the graph, where only the rows in use are read. Tests hold each to transformers.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from paraeval.arrays import Array
+from paraeval.encoders.graph import Graph
+from paraeval.encoders.tasks import Task
+
+Config = Mapping[str, Any]
+
+
+class Architecture:
+    output: str
+
+    def __init__(self, graph: Graph, config: Config, task: Task) -> None:
+        self.graph, self.config, self.task = graph, config, task
+        self.heads: int = config.get("num_attention_heads") or config["n_head"]
+        self.width: int = config.get("hidden_size") or config["n_embd"]
+        self.head_width = self.width // self.heads
+        self.output = self.build(graph.input("embeddings", np.float32), graph.input("shape"))
+
+    @staticmethod
+    def takes(config: Config, task: Task) -> bool:
+        raise NotImplementedError
+
+    def build(self, rows: str, shape: str) -> str:
+        raise NotImplementedError
+
+    def inputs(self, ids: Array, types: Array) -> dict[str, Array]:
+        raise NotImplementedError
+
+    def _feed(self, embeddings: Array, **others: Array) -> dict[str, Array]:
+        shape = np.array([*embeddings.shape[:2], self.heads, self.head_width], dtype=np.int64)
+        return {"embeddings": embeddings.reshape(-1, self.width), "shape": shape, **others}
+
+    def _split(self, rows: str, shape: str) -> str:
+        return self.graph.op("Transpose", self.graph.op("Reshape", rows, shape), perm=[0, 2, 1, 3])
+
+    def _dot(self, left: str, right: str) -> str:
+        return self.graph.op("MatMul", left, self.graph.op("Transpose", right, perm=[0, 1, 3, 2]))
+
+    def _attend(self, scores: str, values: str, terms: int = 1) -> str:
+        op = self.graph.op
+        weights = op("Softmax", op("Mul", scores, 1 / math.sqrt(terms * self.head_width)), axis=-1)
+        return op("Reshape", op("Transpose", op("MatMul", weights, values), perm=[0, 2, 1, 3]), [-1, self.width])
+
+    def _after_attention(self, rows: str, context: str, layer: str) -> str:
+        """The rest of a layer that normalises after each residual sum."""
+        graph, epsilon = self.graph, self.config.get("layer_norm_eps", 1e-12)
+        rows = graph.op("Add", graph.linear(context, f"{layer}.attention.output.dense"), rows)
+        rows = graph.normalise(rows, f"{layer}.attention.output.LayerNorm", epsilon)
+        inner = graph.product(rows, graph.weight(f"{layer}.intermediate.dense.weight"))
+        inner = graph.op("BiasGelu", inner, graph.weight(f"{layer}.intermediate.dense.bias"))
+        rows = graph.op("Add", graph.linear(inner, f"{layer}.output.dense"), rows)
+        return graph.normalise(rows, f"{layer}.output.LayerNorm", epsilon)
+
+
+class Bert(Architecture):
+    """Token states of BERT, RoBERTa and XLM-RoBERTa."""
+
+    @staticmethod
+    def takes(config: Config, task: Task) -> bool:
+        return (
+            task.kind == "states"
+            and config.get("model_type") in ("bert", "roberta", "xlm-roberta")
+            and config.get("hidden_act") == "gelu"
+            and config.get("position_embedding_type", "absolute") == "absolute"
+            and not config.get("is_decoder")
+        )
+
+    def build(self, rows: str, shape: str) -> str:
+        graph = self.graph
+        self._words, self._positions, self._types = (
+            graph.weight(f"embeddings.{kind}_embeddings.weight") for kind in ("word", "position", "token_type")
+        )
+        rows = graph.normalise(rows, "embeddings.LayerNorm", self.config.get("layer_norm_eps", 1e-12))
+        for index in range(self.task.layer):
+            layer = f"encoder.layer.{index}"
+            query, key, value = (
+                self._split(graph.linear(rows, f"{layer}.attention.self.{part}"), shape)
+                for part in ("query", "key", "value")
+            )
+            rows = self._after_attention(rows, self._attend(self._dot(query, key), value), layer)
+        return rows
+
+    def inputs(self, ids: Array, types: Array) -> dict[str, Array]:
+        positions = np.arange(ids.shape[1])
+        if self.config["model_type"] != "bert":
+            padding = self.config.get("pad_token_id", 1)
+            positions = np.cumsum(ids != padding, axis=1) * (ids != padding) + padding
+        return self._feed(self._words[ids] + self._types[types] + self._positions[positions])
+
+
+class Deberta(Architecture):
+    """Class logits of DeBERTa-v3."""
+
+    @staticmethod
+    def takes(config: Config, task: Task) -> bool:
+        version_3 = {
+            "model_type": "deberta-v2",
+            "hidden_act": "gelu",
+            "pooler_hidden_act": "gelu",
+            "norm_rel_ebd": "layer_norm",
+            "position_biased_input": False,
+            "relative_attention": True,
+            "share_att_key": True,
+            "type_vocab_size": 0,
+            "max_relative_positions": -1,
+            "position_buckets": 256,
+        }
+        return (
+            task.kind == "classes"
+            and all(config.get(key) == value for key, value in version_3.items())
+            and sorted(config.get("pos_att_type") or ()) == ["c2p", "p2c"]
+            and not config.get("conv_kernel_size")
+            and config.get("embedding_size", config["hidden_size"]) == config["hidden_size"]
+        )
+
+    def build(self, rows: str, shape: str) -> str:
+        graph, op, epsilon = self.graph, self.graph.op, self.config["layer_norm_eps"]
+        self._words = graph.weight("embeddings.word_embeddings.weight")
+        window, offsets, offsets_back, firsts = map(graph.input, ("window", "offsets", "offsets_back", "firsts"))
+        relative = graph.weight("encoder.rel_embeddings.weight")
+        relative = (relative - relative.mean(1, keepdims=True)) / np.sqrt(relative.var(1, keepdims=True) + epsilon)
+        relative = relative * graph.weight("encoder.LayerNorm.weight") + graph.weight("encoder.LayerNorm.bias")
+
+        def against_distances(states: str, projection: str, picks: str) -> str:
+            table = relative @ graph.weight(f"{projection}.weight").T + graph.weight(f"{projection}.bias")
+            table = table.reshape(-1, self.heads, self.head_width).transpose(1, 0, 2)[None]
+            return op("GatherElements", self._dot(states, op("Gather", table, window, axis=2)), picks, axis=3)
+
+        rows = graph.normalise(rows, "embeddings.LayerNorm", epsilon)
+        depth = self.config["num_hidden_layers"]
+        for index in range(depth):
+            layer = f"encoder.layer.{index}"
+            names = [f"{layer}.attention.self.{part}_proj" for part in ("query", "key", "value")]
+            query, key, value = (self._split(graph.linear(rows, name), shape) for name in names)
+            scores = op(
+                "Sum",
+                self._dot(query, key),
+                against_distances(query, names[1], offsets),
+                op("Transpose", against_distances(key, names[0], offsets_back), perm=[0, 1, 3, 2]),
+            )
+            context = self._attend(scores, value, terms=3)
+            if index == depth - 1:  # The classifier reads only each text's first token.
+                rows, context = op("Gather", rows, firsts), op("Gather", context, firsts)
+            rows = self._after_attention(rows, context, layer)
+        pooled = graph.product(rows, graph.weight("pooler.dense.weight"), exact=True)
+        return graph.linear(op("BiasGelu", pooled, graph.weight("pooler.dense.bias")), "classifier", exact=True)
+
+    def inputs(self, ids: Array, types: Array) -> dict[str, Array]:
+        count, length = ids.shape
+        span = self.config["position_buckets"]
+        near, farthest = span // 2, self.config["max_position_embeddings"] - 1
+        distance = np.arange(length)[:, None] - np.arange(length)
+        growth = np.log(np.maximum(np.abs(distance), near) / near) / math.log(farthest / near)
+        far = (np.ceil(growth * (near - 1)) + near) * np.sign(distance)
+        buckets = np.clip(np.where(np.abs(distance) <= near, distance, far) + span, 0, 2 * span - 1).astype(np.int64)
+        offsets, size = buckets - buckets.min(), (count, self.heads, length, length)
+        return self._feed(
+            self._words[ids],
+            window=np.arange(buckets.min(), buckets.max() + 1),
+            offsets=np.ascontiguousarray(np.broadcast_to(offsets, size)),
+            offsets_back=np.ascontiguousarray(np.broadcast_to(offsets.T, size)),
+            firsts=np.arange(count) * length,
+        )
+
+
+class Gpt2(Architecture):
+    """The surprisal of each token after the first."""
+
+    @staticmethod
+    def takes(config: Config, task: Task) -> bool:
+        return (
+            task.kind == "surprisal"
+            and config.get("model_type") == "gpt2"
+            and config.get("activation_function") == "gelu_new"
+            and config.get("scale_attn_weights", True)
+            and config.get("tie_word_embeddings", True)
+            and not config.get("scale_attn_by_inverse_layer_idx")
+        )
+
+    def build(self, rows: str, shape: str) -> str:
+        graph, op, epsilon = self.graph, self.graph.op, self.config["layer_norm_epsilon"]
+        self._words, self._positions = graph.weight("wte.weight"), graph.weight("wpe.weight")
+        future, targets, outside = (graph.input(name, np.float32) for name in ("future", "targets", "outside"))
+
+        def dense(states: str, name: str, part: slice = slice(None)) -> str:
+            product = graph.product(states, graph.weight(f"{name}.weight").T[part])
+            return op("Add", product, graph.weight(f"{name}.bias")[part])
+
+        for layer in (f"h.{index}" for index in range(self.config["n_layer"])):
+            states = graph.normalise(rows, f"{layer}.ln_1", epsilon)
+            query, key, value = (
+                self._split(dense(states, f"{layer}.attn.c_attn", slice(start, start + self.width)), shape)
+                for start in range(0, 3 * self.width, self.width)
+            )
+            context = self._attend(op("Add", self._dot(query, key), future), value)
+            rows = op("Add", rows, dense(context, f"{layer}.attn.c_proj"))
+            inner = op("FastGelu", dense(graph.normalise(rows, f"{layer}.ln_2", epsilon), f"{layer}.mlp.c_fc"))
+            rows = op("Add", rows, dense(inner, f"{layer}.mlp.c_proj"))
+        rows = graph.normalise(rows, "ln_f", epsilon)
+        # GPT-2's last states have a few huge dimensions, which int8 cannot carry.
+        logits = graph.product(rows, self._words[: self.task.vocabulary], exact=True)
+        target = op("ReduceSum", op("Mul", rows, targets), [1])
+        peak = op("Max", op("ReduceMax", logits, [1]), target)
+        mass = op("ReduceSum", op("Exp", op("Sub", logits, peak)), [1])
+        mass = op("Add", mass, op("Mul", op("Exp", op("Sub", target, peak)), outside))
+        return op("Sub", op("Add", op("Log", mass), peak), target)
+
+    def inputs(self, ids: Array, types: Array) -> dict[str, Array]:
+        context, following = ids[:, :-1], ids[:, 1:].ravel()
+        length = context.shape[1]
+        return self._feed(
+            self._words[context] + self._positions[:length],
+            future=np.triu(np.full((length, length), -1e9, dtype=np.float32), 1),
+            targets=self._words[following],
+            outside=(following >= (self.task.vocabulary or len(self._words))).astype(np.float32)[:, None],
+        )
+
+
+ARCHITECTURES: tuple[type[Architecture], ...] = (Bert, Deberta, Gpt2)

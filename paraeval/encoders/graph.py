@@ -1,0 +1,87 @@
+"""A small builder of ONNX graphs from a checkpoint's weights, in fp32 or int8."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+from paraeval.arrays import Array
+
+# CPUs without VNNI add pairs of 8-bit products in 16 bits: 2 * 255 * 64 is the most that cannot overflow.
+_WEIGHT_RANGE = 64
+_ACTIVATION_RANGE = 127
+_INLINE_BYTES = 1024
+_MICROSOFT_OPS = ("MatMulIntegerToFloat", "BiasGelu", "FastGelu")
+
+
+class Graph:
+    """Values are named by strings. Token states are matrices with one row for each token of the batch."""
+
+    def __init__(self, weight: Callable[[str], Array], int8: bool) -> None:
+        self.weight = weight
+        self.int8 = int8
+        self.external: dict[str, Array] = {}
+        self._nodes: list[onnx.NodeProto] = []
+        self._inputs: list[onnx.ValueInfoProto] = []
+        self._constants: list[onnx.TensorProto] = []
+
+    def input(self, name: str, kind: type = np.int64) -> str:
+        element = helper.np_dtype_to_tensor_dtype(np.dtype(kind))
+        self._inputs.append(helper.make_tensor_value_info(name, element, None))
+        return name
+
+    def constant(self, value: Any) -> str:
+        name = f"c{len(self._constants)}"
+        array = np.asarray(value, dtype=np.float32 if isinstance(value, float) else None)
+        if array.nbytes <= _INLINE_BYTES:
+            self._constants.append(numpy_helper.from_array(array, name))
+            return name
+        # Large weights go to the runtime from memory; serialising them would copy each twice.
+        tensor = onnx.TensorProto(name=name, dims=array.shape, data_location=onnx.TensorProto.EXTERNAL)
+        tensor.data_type = helper.np_dtype_to_tensor_dtype(array.dtype)
+        tensor.external_data.add(key="location", value="memory")
+        self._constants.append(tensor)
+        self.external[name] = np.ascontiguousarray(array)
+        return name
+
+    def op(self, kind: str, *inputs: Any, **attributes: Any) -> str:
+        """Add a node. An input that is not a name becomes a constant."""
+        names = [value if isinstance(value, str) else self.constant(value) for value in inputs]
+        output = f"v{len(self._nodes)}"
+        domain = "com.microsoft" if kind in _MICROSOFT_OPS else None
+        self._nodes.append(helper.make_node(kind, names, [output], domain=domain, **attributes))
+        return output
+
+    def product(self, rows: str, weight: Array, *, exact: bool = False) -> str:
+        """`rows @ weight.T`. In int8 each token has its own scale, so its neighbours cannot move it."""
+        if exact or not self.int8:
+            return self.op("Gemm", rows, weight, transB=1)
+        scales = np.maximum(np.maximum(weight.max(axis=1), -weight.min(axis=1)), 1e-12) / _WEIGHT_RANGE
+        scaled = weight / scales[:, None]
+        integers = np.rint(scaled, out=scaled).astype(np.int8).T
+        highest, lowest = self.op("ReduceMax", rows, [1]), self.op("ReduceMin", rows, [1])
+        peak = self.op("Max", highest, self.op("Neg", lowest), 1e-12)
+        zero = np.uint8(128)
+        stretched = self.op("Mul", rows, self.op("Div", float(_ACTIVATION_RANGE), peak))
+        quantised = self.op("QuantizeLinear", stretched, 1.0, zero)
+        result = self.op("MatMulIntegerToFloat", quantised, integers, 1 / _ACTIVATION_RANGE, scales, zero)
+        return self.op("Mul", result, peak)
+
+    def linear(self, rows: str, name: str, *, exact: bool = False) -> str:
+        product = self.product(rows, self.weight(f"{name}.weight"), exact=exact)
+        return self.op("Add", product, self.weight(f"{name}.bias"))
+
+    def normalise(self, rows: str, name: str, epsilon: float) -> str:
+        gain, bias = self.weight(f"{name}.weight"), self.weight(f"{name}.bias")
+        return self.op("LayerNormalization", rows, gain, bias, epsilon=epsilon)
+
+    def serialise(self, outputs: Mapping[str, str]) -> bytes:
+        nodes = self._nodes + [helper.make_node("Identity", [value], [name]) for name, value in outputs.items()]
+        results = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in outputs]
+        graph = helper.make_graph(nodes, "model", self._inputs, results, self._constants)
+        opsets = [helper.make_opsetid("", 18), helper.make_opsetid("com.microsoft", 1)]
+        return bytes(helper.make_model(graph, opset_imports=opsets, ir_version=8).SerializeToString())

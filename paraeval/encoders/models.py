@@ -1,0 +1,171 @@
+"""The loaded models of one process, and the encoder states that they have already produced."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import itertools
+import os
+from collections import OrderedDict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from paraeval.arrays import Array
+from paraeval.encoders.checkpoints import Checkpoint
+from paraeval.encoders.tasks import Runtime, Task
+from paraeval.encoders.tokenizer import Encoded, Tokenizer
+from paraeval.errors import InputError, ModelError
+
+_REMEMBERED_BYTES = 512 << 20
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """All that decides the token states of a text."""
+
+    checkpoint: Checkpoint
+    task: Task
+    prefix: str = ""
+    limit: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class States:
+    ids: Array
+    vectors: Array
+    truncated: bool
+
+
+class StateStore(Protocol):
+    def load_states(self, encoder: str, texts: Sequence[str]) -> dict[str, bytes]: ...
+
+    def save_states(self, encoder: str, states: dict[str, bytes]) -> None: ...
+
+
+def available_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return min(cores, int(asked)) if asked.isdigit() and int(asked) else cores
+
+
+@functools.cache
+def has_cuda() -> bool:
+    try:  # Without a driver, spare the import of torch.
+        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+    except OSError:
+        return False
+    import torch
+
+    return bool(torch.cuda.is_available())
+
+
+def choose_device(device: str, precision: str) -> str:
+    if precision == "int8":
+        if device == "cuda":
+            raise InputError("int8 runs on the CPU only. Use --precision fp16 with CUDA.")
+        return "cpu"
+    if device == "cuda" and not has_cuda():
+        raise InputError("CUDA is not available to torch here. Use --device cpu, or install a CUDA build of torch.")
+    chosen = "cuda" if device != "cpu" and has_cuda() else "cpu"
+    if precision == "fp16" and chosen == "cpu":
+        raise InputError("fp16 needs CUDA. On a CPU, use --precision int8.")
+    return chosen
+
+
+class Models:
+    """Loads each model on first use and keeps it."""
+
+    def __init__(self, device: str = "auto", precision: str = "fp32", threads: int | None = None) -> None:
+        self.device, self.precision = device, precision
+        self.store: StateStore | None = None
+        self.on_batch: Callable[[int, int], None] | None = None
+        self._threads = threads or available_cores()
+        self._tokenizers: dict[Checkpoint, Tokenizer] = {}
+        self._runtimes: dict[tuple[Checkpoint, Task], Runtime] = {}
+        self._states: OrderedDict[tuple[Encoder, str], States] = OrderedDict()
+        self._state_bytes = 0
+
+    def tokenizer(self, checkpoint: Checkpoint) -> Tokenizer:
+        if checkpoint not in self._tokenizers:
+            self._tokenizers[checkpoint] = Tokenizer(checkpoint)
+        return self._tokenizers[checkpoint]
+
+    def run(self, checkpoint: Checkpoint, task: Task, texts: Sequence[Encoded]) -> list[Array]:
+        """One result for each text, in order. A batch holds texts of one length, so nothing is padded."""
+        if not texts:
+            return []
+        runtime = self._runtime(checkpoint, task)
+        longest_first = sorted(range(len(texts)), key=lambda index: -len(texts[index].ids))
+        groups: list[Array] = []
+        for length, run in itertools.groupby(longest_first, key=lambda index: len(texts[index].ids)):
+            members = np.array(list(run))
+            groups += np.array_split(members, -(-len(members) // max(1, runtime.batch_tokens // length)))
+        batches = [
+            (np.array([texts[i].ids for i in group], np.int64), np.array([texts[i].types for i in group], np.int64))
+            for group in groups
+        ]
+        results: dict[int, Array] = {}
+        for group, rows in zip(groups, runtime.run(batches), strict=True):
+            if not np.isfinite(rows).all():
+                raise ModelError(f"{checkpoint.name} gave values that are not finite. Use --precision fp32.")
+            results.update(zip(group.tolist(), (row.copy() for row in rows), strict=True))
+            if self.on_batch:
+                self.on_batch(len(results), len(texts))
+        return [results[index] for index in range(len(texts))]
+
+    def states(self, encoder: Encoder, texts: Sequence[str], lasting: Collection[str] = ()) -> dict[str, States]:
+        """Token states by text. Those of `lasting` texts, which other systems will share, are kept on disk."""
+        found = {text: self._states[encoder, text] for text in texts if (encoder, text) in self._states}
+        missing = [text for text in dict.fromkeys(texts) if text not in found]
+        if missing:
+            found.update(self._encode(encoder, missing, lasting))
+        for text, states in found.items():
+            self._remember((encoder, text), states)
+        return found
+
+    def _encode(self, encoder: Encoder, texts: list[str], lasting: Collection[str]) -> dict[str, States]:
+        spaced = [encoder.prefix + text if text else "" for text in texts]
+        encoded = dict(zip(texts, self.tokenizer(encoder.checkpoint)(spaced, limit=encoder.limit), strict=True))
+        vectors = {text: np.zeros((0, 1), np.float32) for text in texts if not encoded[text].ids}
+        name = repr((encoder.checkpoint.label, encoder.task, encoder.prefix, encoder.limit, self.precision))
+        if self.store:
+            for text, data in self.store.load_states(name, texts).items():
+                vectors[text] = np.frombuffer(data, np.float32).reshape(len(encoded[text].ids), -1)
+        new = [text for text in texts if text not in vectors]
+        vectors.update(zip(new, self.run(encoder.checkpoint, encoder.task, [encoded[t] for t in new]), strict=True))
+        if self.store:
+            self.store.save_states(name, {text: vectors[text].tobytes() for text in new if text in lasting})
+        return {text: States(np.array(row.ids, np.int64), vectors[text], row.truncated) for text, row in encoded.items()}
+
+    def _remember(self, key: tuple[Encoder, str], states: States) -> None:
+        if key not in self._states:
+            self._states[key] = states
+            self._state_bytes += states.vectors.nbytes
+        self._states.move_to_end(key)
+        while self._state_bytes > _REMEMBERED_BYTES:
+            self._state_bytes -= self._states.popitem(last=False)[1].vectors.nbytes
+
+    def _runtime(self, checkpoint: Checkpoint, task: Task) -> Runtime:
+        if (checkpoint, task) not in self._runtimes:
+            self._runtimes[checkpoint, task] = self._load(checkpoint, task)
+        return self._runtimes[checkpoint, task]
+
+    def _load(self, checkpoint: Checkpoint, task: Task) -> Runtime:
+        device, int8 = choose_device(self.device, self.precision), self.precision == "int8"
+        lookup = task.kind == "embeddings"
+        if device == "cpu" and not lookup:
+            from paraeval.encoders.onnx_runtime import OnnxRuntime
+
+            if runtime := OnnxRuntime.load(checkpoint, task, int8=int8, threads=self._threads):
+                return runtime
+            if int8:
+                raise ModelError(
+                    f"{checkpoint.name} cannot run in int8, which takes BERT and RoBERTa encoders, DeBERTa-v3 "
+                    "classifiers and GPT-2, saved as safetensors. Use --precision fp32."
+                )
+        from paraeval.encoders.torch_runtime import TorchRuntime
+
+        return TorchRuntime(checkpoint, task, device=device, half=self.precision == "fp16" and not lookup)

@@ -1,0 +1,100 @@
+"""Runs any transformers model with torch, on the CPU or CUDA."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import torch
+import transformers
+
+from paraeval.arrays import Array
+from paraeval.encoders.checkpoints import Checkpoint
+from paraeval.encoders.tasks import Task
+from paraeval.errors import ModelError, first_line
+
+_CLASSES = {"classes": "AutoModelForSequenceClassification", "surprisal": "AutoModelForCausalLM"}
+
+
+class TorchRuntime:
+    def __init__(self, checkpoint: Checkpoint, task: Task, *, device: str, half: bool) -> None:
+        self._task, self._device = task, device
+        self.batch_tokens = 8192 if device == "cuda" and task.kind != "surprisal" else 1024
+        model = _load(checkpoint, task)
+        if task.kind == "states":
+            model = _keep_layers(model, task.layer, checkpoint)
+        elif task.kind == "embeddings":
+            model = model.get_input_embeddings()
+        self._model = model.to(device, torch.float16 if half else torch.float32).eval()
+
+    def run(self, batches: Sequence[tuple[Array, Array]]) -> Iterator[Array]:
+        for ids, types in batches:
+            try:
+                with torch.inference_mode(), torch.autocast(self._device, enabled=False):
+                    tensors = [torch.from_numpy(array).to(self._device) for array in (ids, types)]
+                    result = self._forward(*tensors).float().cpu().numpy()
+            except torch.OutOfMemoryError as error:
+                raise ModelError("The GPU ran out of memory. Use --precision fp16 or --device cpu.") from error
+            yield result
+
+    def _forward(self, ids: torch.Tensor, types: torch.Tensor) -> Any:
+        if self._task.kind == "embeddings":
+            return self._model(ids)
+        if self._task.kind == "surprisal":
+            logits = self._model(input_ids=ids[:, :-1], attention_mask=torch.ones_like(ids[:, :-1])).logits.float()
+            following = ids[:, 1:, None]
+            target, known = logits.gather(2, following), logits[..., : self._task.vocabulary]
+            extra = target.masked_fill(following < known.shape[2], -torch.inf)
+            return (torch.logaddexp(known.logsumexp(2, keepdim=True), extra) - target).squeeze(2)
+        segments = {"token_type_ids": types} if types.any() else {}
+        return self._model(input_ids=ids, attention_mask=torch.ones_like(ids), **segments)[0]
+
+
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """transformers reports on loading, and draws random numbers for heads that we then drop."""
+    logging: Any = transformers.utils.logging
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
+def _load(checkpoint: Checkpoint, task: Task) -> Any:
+    loader = getattr(transformers, _CLASSES.get(task.kind, "AutoModel"))
+    try:
+        with _quietly():
+            model, report = loader.from_pretrained(
+                checkpoint.folder(), dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+            )
+    except Exception as error:  # Each weight format has its own exceptions.
+        raise ModelError(f"Cannot load {checkpoint.name} ({first_line(error)}). Check the model's files.") from error
+    unused = () if task.kind in _CLASSES else ("pooler.", "decoder.")
+    if missing := sorted(key for key in report["missing_keys"] if not key.startswith(unused)):
+        raise ModelError(f"{checkpoint.name} has no tensor {missing[0]}. Choose a model that was trained for this job.")
+    return model
+
+
+def _keep_layers(model: Any, layers: int, checkpoint: Checkpoint) -> Any:
+    """Cut the stack, as bert-score does: a final normalisation (T5, GPT-2) still applies."""
+    if model.config.is_encoder_decoder:
+        model = model.get_encoder()
+    if model.config.model_type == "albert":  # One shared layer, run several times.
+        model.encoder.config.num_hidden_layers = layers
+        return model
+    if hasattr(model, "n_layers"):  # XLM keeps a list for each part of a layer.
+        model.n_layers = layers
+        return model
+    for parent in model.modules():
+        for name, child in parent.named_children():
+            if isinstance(child, torch.nn.ModuleList) and len(child) == model.config.num_hidden_layers:
+                setattr(parent, name, child[:layers])
+                return model
+    raise ModelError(f"Cannot find the layers of {checkpoint.name}. Choose a transformer text encoder.")

@@ -1,0 +1,1 @@
+"""Turns corpora into statistics: shards, the result cache, and where shards run."""

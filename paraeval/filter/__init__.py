@@ -1,0 +1,1 @@
+"""The Filter: its features, its trees, training them, and selecting candidates."""

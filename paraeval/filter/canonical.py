@@ -1,0 +1,96 @@
+"""One spelling for a text, whatever its case, tokenisation or quotes. All features are read from it.
+
+Shipped and user-trained models depend on every detail here: a change needs new feature versions.
+"""
+
+from __future__ import annotations
+
+import functools
+import unicodedata
+from collections.abc import Iterable
+
+import regex
+
+from paraeval import normalize
+from paraeval.encoders.tokenizer import Tokenizer
+from paraeval.lexical.tokenizers import word_tokenizer
+
+_APOSTROPHE = "\u2019"  # Free to use as a marker, since straightening has removed every real one.
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
+_MARK = r"[^\w\s\u2019]"
+_RULES = [
+    (regex.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"(?<=\w) ?n ?' ?t\b", f"n{_APOSTROPHE}t"),
+        (r"(?<=\w) ?' ?(s|re|ve|ll|d|m)\b", rf"{_APOSTROPHE}\1"),
+        (r"['\"`\u300c-\u300f]", " "),
+        (r"\s+", " "),
+        (r"\b(can(?= not\b)|gon(?= na\b)|wan(?= na\b)|got(?= ta\b)) ", r"\1"),
+        (rf" (?={_MARK}|{_UNSPACED}|$)|(?<={_MARK}|{_UNSPACED}|^) ", ""),
+        (r"^(?:\(?\d{1,2}[.)]|[-*\u2022])(?=\p{L})", ""),
+        (rf"([?!;)\]%]|(?<!\d)[.,:]|[.,:](?!\d))(?=\w)(?!{_UNSPACED})", r"\1 "),
+        (r"(?<=[\w,.;:?!])([(\[$\u00a3\u20ac@])", r" \1"),
+        ("&", " & "),
+        (_APOSTROPHE, "'"),
+    )
+]
+_EXPANSIONS = {
+    **{"can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not", "'re": " are", "'m": " am"},
+    **{"'ve": " have", "'ll": " will", "'d": " would", "'s": " is"},
+}
+_CONTRACTION = regex.compile(
+    r"\b(?:can't|cannot|won't)\b|n't\b|'(?:re|m|ve|ll|d)\b|(?<=\b(?:what|who|where|how|it|that|there|he|she))'s\b"
+)
+_WORD = regex.compile(r"(?<![\w'])\p{Ll}+(?!\w)")
+_WORDS = word_tokenizer("zh")  # Splits unspaced scripts into characters, and leaves the others alone.
+_ENDING = " .?!,;:\u3002"
+
+
+@functools.lru_cache(maxsize=1 << 16)
+def canonical(text: str) -> str:
+    text = normalize.straighten(normalize.merge_subwords(text))
+    text = normalize.detokenize(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()))
+    for pattern, replacement in _RULES:
+        text = pattern.sub(replacement, text)
+    return text.strip()
+
+
+def ending_alike(source: str, prediction: str) -> tuple[str, str]:
+    """Both canonical texts with the source's final mark, so that a text cut short reads as cut short."""
+    mark = "?" if "?" in source[len(source.rstrip(_ENDING)) :] else "."
+    return source.rstrip(_ENDING) + mark, prediction.rstrip(_ENDING) + mark
+
+
+def words(text: str) -> list[str]:
+    """The words of a canonical text, with English contractions spelled out."""
+    expanded = _CONTRACTION.sub(lambda match: _EXPANSIONS[match[0]], text)
+    return [word for part in expanded.split() for word in _WORDS.splitter()(part)]
+
+
+def is_copy(source: str, prediction: str) -> bool:
+    """Whether two texts differ at most in case, spacing, punctuation or contractions."""
+    one, other = canonical(source), canonical(prediction)
+    return letters(one) == letters(other) or words(one) == words(other)
+
+
+def letters(text: str) -> str:
+    return str(regex.sub(r"[\W_]", "", text))
+
+
+def restore_case(texts: Iterable[str], tokenizer: Tokenizer) -> tuple[dict[str, str], frozenset[str]]:
+    """Canonical texts as a cased model expects them, and which of their words are names.
+
+    The input's own case is not to be trusted. A subword vocabulary is ordered by frequency, so a word's
+    usual spelling is the one with the fewest and earliest pieces.
+    """
+    texts = list(dict.fromkeys(texts))
+    vocabulary = list({word for text in texts for word in _WORD.findall(text)})
+    spellings = [spelling for word in vocabulary for spelling in (word, word.capitalize(), word.upper())]
+    costs = [(len(row.ids), sum(row.ids)) for row in tokenizer(spellings, special=False)]
+    usual = {
+        word: spellings[min(range(3 * index, 3 * index + 3), key=costs.__getitem__)]
+        for index, word in enumerate(vocabulary)
+    }
+    cased = (_WORD.sub(lambda match: usual[match[0]], text) for text in texts)
+    restored = {text: spelled[:1].upper() + spelled[1:] for text, spelled in zip(texts, cased, strict=True)}
+    return restored, frozenset(word for word, spelling in usual.items() if spelling != word and len(word) > 1)

@@ -1,0 +1,1 @@
+"""Tokens as integer arrays, and the counting that lexical metrics share."""

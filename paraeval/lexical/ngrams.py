@@ -1,0 +1,105 @@
+"""N-gram matches within groups of texts, found by sorting integer keys."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from paraeval.arrays import Array, starts_of
+from paraeval.lexical.tokens import Tokens
+
+# Small enough for the keys to stay in the processor's cache.
+_CHUNK_TOKENS = 1 << 16
+
+
+def totals(lengths: Array, orders: int) -> Array:
+    """How many n-grams of each order texts of these lengths have."""
+    return np.maximum(lengths[:, None] - np.arange(orders), 0)
+
+
+def matches(tokens: Tokens, members: Array, sizes: Array, orders: int) -> Array:
+    """For each member and order, its n-grams that are also in another member of its group.
+
+    `members` lists texts, group after group. A count is clipped to the highest count in any one other
+    member, as in BLEU. That is at most the group's second highest, so the work is linear in group size.
+    """
+    result = np.zeros((len(members), orders), np.int64)
+    for rows, order, owners, counts, joins in _counts(tokens, members, sizes, orders):
+        shared = joins[:-1] | joins[1:]
+        clipped = shared.astype(np.float64)
+        repeated = np.flatnonzero(shared & (counts > 1))
+        if len(repeated):
+            clipped[repeated] = _clip(counts[repeated], np.cumsum(~joins[:-1])[repeated])
+        result[rows, order] = np.bincount(owners, clipped, rows.stop - rows.start)
+    return result
+
+
+def distinct(tokens: Tokens, members: Array, sizes: Array, order: int) -> Array:
+    """How many different n-grams of one order each group has."""
+    result = np.zeros(len(members), np.int64)
+    for rows, at, owners, _, joins in _counts(tokens, members, sizes, order):
+        if at == order - 1:
+            result[rows] = np.bincount(owners[~joins[:-1]], minlength=rows.stop - rows.start)
+    return np.add.reduceat(result, starts_of(sizes))
+
+
+def pair_matches(tokens: Tokens, left: Array, right: Array, orders: int) -> Array:
+    return matches(tokens, np.column_stack([left, right]).ravel(), np.full(len(left), 2), orders)[::2]
+
+
+def _clip(counts: Array, grams: Array) -> Array:
+    """Counts above one, each cut to the second highest of its n-gram, which is at least one."""
+    starts = np.flatnonzero(np.diff(grams, prepend=-1))
+    sizes = np.diff(starts, append=len(grams))
+    highest = np.maximum.reduceat(counts, starts)
+    is_highest = counts == np.repeat(highest, sizes)
+    lower = np.maximum.reduceat(np.where(is_highest, 1, counts), starts)
+    second = np.where(np.add.reduceat(is_highest, starts) > 1, highest, lower)
+    return np.asarray(np.minimum(counts, np.repeat(second, sizes)))
+
+
+def _counts(
+    tokens: Tokens, members: Array, sizes: Array, orders: int
+) -> Iterator[tuple[slice, int, Array, Array, Array]]:
+    """For each chunk of groups and each order, one entry for each n-gram of each member.
+
+    Yields the chunk's members, the order from 0, and each entry's member (within the chunk) and count.
+    `joins[i]` says that entries i - 1 and i are the same n-gram in the same group.
+    """
+    if not len(sizes):
+        return
+    edges = np.concatenate([[0], np.cumsum(sizes)])
+    tokens_before = starts_of(tokens.sizes[members])[edges[:-1]]
+    cuts = [*np.flatnonzero(np.diff(tokens_before // _CHUNK_TOKENS, prepend=-1)).tolist(), len(sizes)]
+    for first, last in itertools.pairwise(cuts):
+        rows = slice(edges[first], edges[last])
+        for order, entries in enumerate(_chunk_counts(tokens, members[rows], sizes[first:last], orders)):
+            yield rows, order, *entries
+
+
+def _chunk_counts(tokens: Tokens, members: Array, sizes: Array, orders: int) -> Iterator[tuple[Array, Array, Array]]:
+    ids, lengths, firsts = tokens.gather(members), tokens.sizes[members], starts_of(sizes)
+    base, seat_bits = len(tokens.vocabulary), int(sizes.max() - 1).bit_length()
+    seats = np.repeat(np.arange(len(members)) - np.repeat(firsts, sizes), lengths)
+    remaining = np.repeat(np.cumsum(lengths), lengths) - np.arange(len(ids))
+    # A key is the group, then the n-gram's tokens as digits, then the member's seat in the group.
+    grams, bound = np.repeat(np.repeat(np.arange(len(sizes)), sizes), lengths), len(sizes)
+    for order in range(min(orders, lengths.max())):
+        if (bound * base) << seat_bits >= 1 << 63:
+            grams, bound = np.unique(grams, return_inverse=True)[1], len(grams)
+        length = len(ids) - order
+        grams, bound = grams[:length] * base + ids[order:], bound * base
+        keys = ((grams << seat_bits) | seats[:length])[remaining[:length] > order]
+        keys.sort()
+        changes = np.ones(len(keys) + 1, bool)
+        np.not_equal(keys[1:], keys[:-1], out=changes[1:-1])
+        edges = np.flatnonzero(changes)
+        entries = keys[edges[:-1]]
+        group_firsts = np.repeat(firsts, np.add.reduceat(np.maximum(lengths - order, 0), firsts))
+        owners = group_firsts[edges[:-1]] + (entries & ((1 << seat_bits) - 1))
+        entries >>= seat_bits
+        joins = np.zeros(len(entries) + 1, bool)
+        np.equal(entries[1:], entries[:-1], out=joins[1:-1])
+        yield owners, np.diff(edges), joins

@@ -1,0 +1,144 @@
+"""TER's search for shifts, compiled with Numba. It makes sacrebleu's choices, limits and ties included."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import numba
+import numpy as np
+
+from paraeval.arrays import Array
+
+_LONGEST_SHIFT = 10
+_FARTHEST_SHIFT = 50
+_BEAM = 25
+_MOST_TRIALS = 1000
+_UNREACHED = 1 << 29
+
+_Function = TypeVar("_Function", bound=Callable[..., object])
+
+
+def _compiled(function: _Function) -> _Function:
+    try:
+        return cast(_Function, numba.njit(cache=True, nogil=True)(function))
+    except RuntimeError:  # No folder can hold the compiled code.
+        return cast(_Function, numba.njit(nogil=True)(function))
+
+
+@_compiled
+def _fill(words: Array, reference: Array, costs: Array, low: Array, high: Array, first_row: int) -> int:
+    """The edit distance inside the beam. Row i of `costs` holds columns low[i] up to high[i]."""
+    for i in range(first_row, len(words) + 1):
+        word, left = words[i - 1], _UNREACHED
+        above_low, above_high = low[i - 1], high[i - 1]
+        for j in range(low[i], high[i]):
+            best = left + 1
+            if above_low <= j < above_high:
+                best = min(best, costs[i - 1, j - above_low] + 1)
+            if above_low < j <= above_high:
+                best = min(best, costs[i - 1, j - 1 - above_low] + (word != reference[j - 1]))
+            costs[i, j - low[i]] = left = best
+    return int(costs[len(words), len(reference) - low[len(words)]])
+
+
+@_compiled
+def _align(words: Array, reference: Array, costs: Array, low: Array, high: Array, marks: Array) -> None:
+    """Trace the cheapest path. The rows of `marks`: each reference word's partner, then the errors so far."""
+    i, j = len(words), len(reference)
+    while i > 0 or j > 0:
+        cost = costs[i, j - low[i]]
+        wrong = i > 0 and j > 0 and words[i - 1] != reference[j - 1]
+        if i > 0 and low[i - 1] < j <= high[i - 1] and cost == costs[i - 1, j - 1 - low[i - 1]] + wrong:
+            marks[0, j - 1], marks[1, j], marks[2, i] = i - 1, wrong, wrong
+            i, j = i - 1, j - 1
+        elif i > 0 and low[i - 1] <= j < high[i - 1] and cost == costs[i - 1, j - low[i - 1]] + 1:
+            marks[2, i] = 1
+            i -= 1
+        else:
+            marks[0, j - 1], marks[1, j] = i - 1, 1
+            j -= 1
+    for j in range(len(reference)):
+        marks[1, j + 1] += marks[1, j]
+    for i in range(len(words)):
+        marks[2, i + 1] += marks[2, i]
+
+
+@_compiled
+def _move(words: Array, start: int, length: int, target: int, moved: Array) -> None:
+    landing = min(target - length if target > start + length else target, len(words) - length)
+    for i in range(len(words)):
+        if landing <= i < landing + length:
+            moved[i] = words[start + i - landing]
+        else:
+            rest = i if i < landing else i - length
+            moved[i] = words[rest if rest < start else rest + length]
+
+
+@_compiled
+def _edits(prediction: Array, reference: Array) -> int:
+    size, reference_size = len(prediction), len(reference)
+    if size == 0 or reference_size == 0:
+        return size + reference_size
+    ratio = reference_size / size
+    beam = math.ceil(ratio / 2 + _BEAM) if ratio / 2 > _BEAM else _BEAM
+    low, high = np.zeros(size + 1, np.int64), np.zeros(size + 1, np.int64)
+    for i in range(1, size + 1):
+        diagonal = math.floor(i * ratio)
+        low[i], high[i] = max(0, diagonal - beam), min(reference_size + 1, diagonal + beam)
+    high[size] = reference_size + 1
+    high[0] = high[1]  # Row 1 reads no further.
+    width = max(high[0], min(reference_size + 1, 2 * beam + 2))
+    costs = np.empty((size + 1, width), np.int64)
+    for j in range(high[0]):
+        costs[0, j] = j
+    words, moved = prediction.copy(), prediction.copy()
+    marks = np.zeros((3, max(size, reference_size) + 1), np.int64)
+    partner, reference_errors, errors = marks[0], marks[1], marks[2]
+    shifts = trials = 0
+    while True:
+        distance = _fill(words, reference, costs, low, high, np.int64(1))  # type: ignore[arg-type]
+        _align(words, reference, costs, low, high, marks)
+        best, clean_rows = (0, 0, 0, 0), size
+        for start in range(size):
+            for other in range(max(0, start - _FARTHEST_SHIFT), min(reference_size, start + _FARTHEST_SHIFT + 1)):
+                for length in range(1, min(_LONGEST_SHIFT, size - start, reference_size - other) + 1):
+                    if words[start + length - 1] != reference[other + length - 1]:
+                        break
+                    if (
+                        errors[start + length] == errors[start]
+                        or reference_errors[other + length] == reference_errors[other]
+                        or start <= partner[other] < start + length
+                    ):
+                        continue
+                    previous = -1
+                    for anchor in range(other - 1, other + length):
+                        target = partner[anchor] + 1 if anchor >= 0 else 0
+                        if target == previous:
+                            continue
+                        previous = target
+                        _move(words, start, length, target, moved)
+                        same = min(start, target)
+                        gain = distance - _fill(moved, reference, costs, low, high, min(same, clean_rows) + 1)
+                        best, clean_rows = max(best, (gain, length, -start, -target)), same
+                        trials += 1
+                    if trials >= _MOST_TRIALS:
+                        return shifts + distance
+        if best[0] <= 0:
+            return shifts + distance
+        _move(words, -best[2], best[1], -best[3], moved)
+        words, moved = moved, words
+        shifts += 1
+
+
+@_compiled
+def count_edits(ids: Array, starts: Array, sizes: Array, predictions: Array, references: Array) -> Array:
+    """The edits, shifts included, between each pair of texts of a `Tokens`."""
+    result = np.zeros(len(predictions), np.int64)
+    for pair in range(len(predictions)):
+        one, other = predictions[pair], references[pair]
+        result[pair] = _edits(
+            ids[starts[one] : starts[one] + sizes[one]], ids[starts[other] : starts[other] + sizes[other]]
+        )
+    return result

@@ -1,0 +1,98 @@
+"""The tokenizers of the lexical metrics, by name."""
+
+from __future__ import annotations
+
+import functools
+import string
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from paraeval.errors import ModelError, first_line
+from paraeval.languages import UNSPACED, stemmer
+
+SACREBLEU = ("13a", "intl", "zh", "char", "none", "ja-mecab", "ko-mecab", "spm", "flores101", "flores200")
+
+# These never look across a space, so each distinct word is tokenised once.
+_WORD_BY_WORD = ("13a", "char", "none", "chrf", "alnum", "alnum-char")
+_UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
+_PATTERNS = {
+    "alnum": r"(?:[\p{L}\p{N}]\p{M}*)+",
+    "alnum-char": rf"(?V1)[{_UNSPACED_SCRIPTS}]\p{{M}}*|(?:[[\p{{L}}\p{{N}}]--[{_UNSPACED_SCRIPTS}]]\p{{M}}*)+",
+}
+
+Split = Callable[[str], Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    name: str
+    lowercase: bool = False
+    stem: str = "none"
+
+    @property
+    def word_by_word(self) -> bool:
+        return self.name in _WORD_BY_WORD
+
+    def splitter(self) -> Split:
+        return _splitter(self)
+
+
+def default_tokenizer(lang: str) -> str:
+    return "zh" if lang == "zh" else "char" if lang in UNSPACED else "13a"
+
+
+def word_tokenizer(lang: str, stem: str = "none") -> Tokenizer:
+    """Lower-cased runs of letters and digits in any script; on ASCII, rouge-score's tokens."""
+    return Tokenizer("alnum-char" if lang in UNSPACED else "alnum", lowercase=True, stem=stem)
+
+
+@functools.cache
+def _splitter(tokenizer: Tokenizer) -> Split:
+    base, stem = _base(tokenizer.name), stemmer(tokenizer.stem)
+
+    def split(text: str) -> Sequence[str]:
+        tokens = base(text.lower() if tokenizer.lowercase else text)
+        if tokenizer.stem == "none":
+            return tokens
+        return [stem(token) if len(token) > 3 else token for token in tokens]  # rouge-score's rule
+
+    return functools.lru_cache(maxsize=1 << 17)(split) if tokenizer.word_by_word else split
+
+
+def _base(name: str) -> Split:
+    if name in _PATTERNS:
+        import regex
+
+        return regex.compile(_PATTERNS[name]).findall  # type: ignore[no-any-return]
+    if name == "none":
+        return str.split
+    if name == "char":
+        return lambda text: "".join(text.split())
+    if name == "chrf":
+        return lambda text: [piece for word in text.split() for piece in _chrf_word(word)]
+    tokenize = _from_sacrebleu(name)
+    if name == "13a":
+        return lambda text: (text,) if text.isalnum() else tokenize(text).split()
+    return lambda text: tokenize(text).split()
+
+
+def _chrf_word(word: str) -> tuple[str, ...]:
+    """chrF++ parts one punctuation mark from a word: the last, or else the first."""
+    if len(word) > 1 and word[-1] in string.punctuation:
+        return word[:-1], word[-1]
+    if len(word) > 1 and word[0] in string.punctuation:
+        return word[0], word[1:]
+    return (word,)
+
+
+def _from_sacrebleu(name: str) -> Callable[[str], str]:
+    import sacrebleu
+
+    try:
+        if name.startswith("tercom"):
+            metric = sacrebleu.TER(normalized=True, asian_support=name == "tercom-asian", case_sensitive=True)
+            return metric.tokenizer  # type: ignore[no-any-return]
+        return sacrebleu.BLEU(tokenize=name).tokenizer  # type: ignore[no-any-return]
+    except (ImportError, RuntimeError, OSError, SystemExit) as error:
+        extra = f"sacrebleu[{name[:2]}]" if name.endswith("mecab") else "sentencepiece"
+        raise ModelError(f"Cannot load the tokenizer {name} ({first_line(error)}). Install {extra}.") from error

@@ -1,0 +1,1 @@
+"""The metrics: one file for each family, listed in `registry`."""

@@ -1,0 +1,153 @@
+"""BLEU (Papineni et al., 2002) as sacrebleu defines it (Post, 2018), against references or the source."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+
+from paraeval.arrays import Array, divide, starts_of
+from paraeval.lexical import ngrams
+from paraeval.lexical.tokenizers import SACREBLEU, Tokenizer, default_tokenizer
+from paraeval.lexical.tokens import Tokens
+from paraeval.metrics.base import Metric, Option
+from paraeval.metrics.batch import Batch
+
+ORDERS = 4
+_SMOOTH_VALUES = {"floor": 0.1, "add-k": 1.0}
+
+TOKEN_OPTIONS = {
+    "tokenize": Option(str, None, "sacrebleu tokenizer; follows --lang", SACREBLEU),
+    "lowercase": Option(bool, False, "ignore case"),
+}
+
+
+def leave_one_out(tokens: Tokens, members: Array, sizes: Array) -> Array:
+    """BLEU statistics of each member against the rest of its group: both lengths, matches, totals."""
+    lengths, groups = tokens.sizes[members], np.repeat(np.arange(len(sizes)), sizes)
+    order = np.lexsort((lengths, groups))
+    ranked, far = lengths[order], 1 << 40
+    neighbours = groups[1:] == groups[:-1]
+    below = np.concatenate([[-far], np.where(neighbours, ranked[:-1], -far)])
+    above = np.concatenate([np.where(neighbours, ranked[1:], far), [far]])
+    closest = np.empty_like(lengths)
+    closest[order] = np.where(ranked - below <= above - ranked, below, above)
+    return np.column_stack(
+        [lengths, closest, ngrams.matches(tokens, members, sizes, ORDERS), ngrams.totals(lengths, ORDERS)]
+    )
+
+
+def bleu(sums: Array, *, sentence: bool, smooth: str = "exp", value: float | None = None) -> Array:
+    """A sentence score uses the effective order: it skips the orders that the sentence is too short for."""
+    length, target_length = sums[..., 0], sums[..., 1]
+    hits, totals = sums[..., 2 : 2 + ORDERS].astype(np.float64), sums[..., 2 + ORDERS :].astype(np.float64)
+    matched = hits.any(axis=-1)
+    value = _SMOOTH_VALUES.get(smooth, 0.0) if value is None else value
+    if smooth == "add-k":
+        hits[..., 1:] += value
+        totals[..., 1:] += value
+    elif smooth == "floor":
+        hits = np.where(hits == 0, value, hits)
+    elif smooth == "exp":
+        hits = np.where(hits == 0, 0.5 ** np.cumsum(hits == 0, axis=-1), hits)
+    used = totals > 0 if sentence else np.ones_like(totals, bool)
+    with np.errstate(divide="ignore"):
+        logs = np.where(used, np.log(divide(hits, totals)), 0)
+    brevity = np.minimum(1 - divide(target_length, length), 0)
+    return np.where(matched, 100 * np.exp(brevity + divide(logs.sum(axis=-1), used.sum(axis=-1))), 0)
+
+
+class Tokenized(Metric):
+    """A metric over sacrebleu's tokens."""
+
+    options: ClassVar[Mapping[str, Option]] = TOKEN_OPTIONS
+
+    @functools.cached_property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.values["tokenize"] or default_tokenizer(self.settings.lang), self.values["lowercase"])
+
+    def signature(self) -> dict[str, object]:
+        return {"tok": self.tokenizer.name, "case": "lc" if self.tokenizer.lowercase else "mixed"}
+
+
+class BleuBased(Tokenized):
+    options: ClassVar[Mapping[str, Option]] = {
+        **TOKEN_OPTIONS,
+        "smooth": Option(str, "exp", "smoothing method", ("exp", "floor", "add-k", "none")),
+        "smooth-value": Option(float, None, "for floor (0.1) and add-k (1)"),
+    }
+
+    def signature(self) -> dict[str, object]:
+        smooth, value = self.values["smooth"], self.values["smooth-value"]
+        if smooth in _SMOOTH_VALUES:
+            smooth += f"[{_SMOOTH_VALUES[smooth] if value is None else value}]"
+        return {**super().signature(), "smooth": smooth}
+
+    def bleu(self, sums: Array, *, sentence: bool) -> Array:
+        return bleu(sums, sentence=sentence, smooth=self.values["smooth"], value=self.values["smooth-value"])
+
+    def against(self, batch: Batch, side: str) -> Array:
+        def count() -> Array:
+            pairs = batch.pairs(side)
+            members = np.insert(pairs.targets, starts_of(pairs.counts), batch.numbers)
+            rows = leave_one_out(batch.tokens(self.tokenizer), members, pairs.counts + 1)
+            return np.asarray(rows[starts_of(pairs.counts + 1)])
+
+        return batch.workspace.shared(("bleu", batch, side, self.tokenizer), count)
+
+
+class Bleu(BleuBased):
+    """Corpus BLEU against the references; a segment's score is sentence BLEU."""
+
+    name = "bleu"
+    title = "BLEU"
+    needs = ("references",)
+
+    def statistics(self, batch: Batch) -> Array:
+        return self.against(batch, self.needs[0])
+
+    def aggregate(self, sums: Array) -> Array:
+        return self.bleu(sums, sentence=False)
+
+    def segments(self, rows: Array) -> Array:
+        return self.bleu(rows, sentence=True)
+
+
+class SelfBleu(Bleu):
+    """Corpus BLEU against the source (Cao and Wan, 2020); lower is more different."""
+
+    name = "self-bleu"
+    title = "Difference (self-BLEU)"
+    needs = ("source",)
+    higher_is_better = False
+
+
+class IBleu(BleuBased):
+    """alpha x BLEU - (1 - alpha) x self-BLEU (Sun and Zhou, 2012)."""
+
+    name = "ibleu"
+    title = "iBLEU"
+    needs = ("source", "references")
+    scale = "-20 to 80"
+    options: ClassVar[Mapping[str, Option]] = {
+        **BleuBased.options,
+        "alpha": Option(float, 0.8, "weight of BLEU", bounds=(0, 1)),
+    }
+
+    def signature(self) -> dict[str, object]:
+        return {**super().signature(), "alpha": self.values["alpha"]}
+
+    def statistics(self, batch: Batch) -> Array:
+        return np.hstack([self.against(batch, "references"), self.against(batch, "source")])
+
+    def aggregate(self, sums: Array) -> Array:
+        return self._combine(sums, sentence=False)
+
+    def segments(self, rows: Array) -> Array:
+        return self._combine(rows, sentence=True)
+
+    def _combine(self, sums: Array, *, sentence: bool) -> Array:
+        references, source = (self.bleu(half, sentence=sentence) for half in np.split(sums, 2, axis=-1))
+        return np.asarray(self.values["alpha"] * references - (1 - self.values["alpha"]) * source)

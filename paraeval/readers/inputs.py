@@ -1,0 +1,89 @@
+"""A command's input files as one corpus for each system."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from paraeval.corpus import MAX_GROUP, Corpus
+from paraeval.errors import InputError, counted
+from paraeval.readers.align import align
+from paraeval.readers.files import Files
+from paraeval.readers.text import shown
+from paraeval.readers.trees import TreeFile, attach, parse_trees
+
+_EXTENSIONS = (".txt", ".jsonl", ".ndjson", ".json", ".csv", ".tsv", ".log", ".out", ".hyp", ".nbest")
+
+
+@dataclass(frozen=True)
+class Inputs:
+    predictions: Sequence[str]
+    source: str | None = None
+    references: Sequence[str] = ()
+    candidates: Sequence[int] = ()
+    names: Sequence[str] = ()
+    layout: str | None = None
+    encoding: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    trees: Sequence[str] = ()
+    reference_trees: Sequence[str] = ()
+    exemplar_trees: str | None = None
+
+    @property
+    def paths(self) -> list[str]:
+        trees = (*self.trees, *self.reference_trees, self.exemplar_trees)
+        return [path for path in (*self.predictions, self.source, *self.references, *trees) if path]
+
+    def read(self) -> list[Corpus]:
+        self._check()
+        files = Files(self.encoding, self.columns)
+        source = files.side(self.source, "source") if self.source else None
+        references = [files.side(path, "reference") for path in self.references]
+        outside = [role for role, given in (("source", source), ("reference", references)) if given]
+        counts = list(self.candidates or [0]) * len(self.predictions)
+        corpora = [
+            align(files.sheet(path, self.layout, outside=outside), source, references, count or None, name)
+            for path, count, name in zip(self.predictions, counts, self.names or _names(self.predictions), strict=False)
+        ]
+        if not self.trees:
+            return corpora
+
+        def trees(path: str) -> TreeFile:
+            return parse_trees(shown(path), files.lines(path))
+
+        shared = [trees(path) for path in self.reference_trees]
+        exemplars = trees(self.exemplar_trees) if self.exemplar_trees else None
+        return [attach(corpus, trees(path), shared, exemplars) for corpus, path in zip(corpora, self.trees, strict=True)]
+
+    def _check(self) -> None:
+        systems = len(self.predictions)
+        if self.paths.count("-") > 1:
+            raise InputError("Standard input (-) can stand for one file only. Give the others by name.")
+        for flag, given in (("--candidates", self.candidates), ("--name", self.names), ("--trees", self.trees)):
+            if len(given) not in (0, systems) and not (flag == "--candidates" and len(given) == 1):
+                raise InputError(
+                    f"{flag} has {counted(len(given), 'value')} for {counted(systems, 'system')}. Give one for each."
+                )
+        if any(not 1 <= count <= MAX_GROUP for count in self.candidates):
+            raise InputError(f"--candidates must be from 1 to the limit of {MAX_GROUP}.")
+
+
+def _names(paths: Sequence[str]) -> list[str]:
+    """File names without their extension, with as much of the path as tells them apart."""
+
+    def short(path: str) -> str:
+        plain = path.removesuffix(".gz")
+        return "stdin" if path == "-" else plain[: -len(Path(plain).suffix)] if plain.lower().endswith(_EXTENSIONS) else plain
+
+    for spell in (short, str):
+        parts = [Path(os.fsencode(spell(path)).decode(errors="replace")).parts for path in paths]
+        for depth in range(1, max(map(len, parts)) + 1):
+            names = ["/".join(each[-depth:]).replace("//", "/") for each in parts]
+            if len(set(names)) == len(set(paths)):
+                return [
+                    f"{name} ({names[:at].count(name) + 1})" if name in names[:at] else name
+                    for at, name in enumerate(names)
+                ]
+    return [f"{path} ({at})" for at, path in enumerate(paths, 1)]

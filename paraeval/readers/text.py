@@ -1,0 +1,91 @@
+"""The one place where a file's bytes become lines."""
+
+from __future__ import annotations
+
+import codecs
+import gzip
+import sys
+import zlib
+from pathlib import Path
+
+from paraeval.errors import InputError
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_NOT_TEXT = {
+    b"PK\x03\x04": "a workbook or zip archive. Save the sheet as CSV, or unpack it",
+    b"\xd0\xcf\x11\xe0": "an Office document. Save it as CSV or plain text",
+    b"%PDF-": "a PDF. Save the text as a plain file",
+}
+
+
+def shown(path: str) -> str:
+    return "standard input" if path == "-" else path
+
+
+def suffix(path: str) -> str:
+    """The lower-cased extension, without its dot and without `.gz`."""
+    return Path(path.lower().removesuffix(".gz")).suffix[1:]
+
+
+def read_lines(path: str, encoding: str | None = None) -> list[str]:
+    """Lines end at LF or CRLF, or at CR in a file with no LF; `str.splitlines` would cut at U+2028 too."""
+    text = _decode(_read_bytes(path), shown(path), encoding).removesuffix("\x1a")
+    if "\r" in text:
+        bare = "\n" not in text.rstrip("\r\n")
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n")
+        text = text.replace("\r", "\n") if bare else text
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(
+            f"{shown(path)}, line {line}: a NUL byte, so this is not plain text. "
+            "If it is UTF-16 without a byte-order mark, pass --encoding utf-16-le."
+        )
+    # Files that were joined with `cat` have a byte-order mark at each seam.
+    lines = text.lstrip("\ufeff").replace("\n\ufeff", "\n").split("\n")
+    if not lines[-1]:
+        lines.pop()
+    return lines
+
+
+def _read_bytes(path: str) -> bytes:
+    try:
+        data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist. Check the path.") from None
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Give a readable file.") from error
+    if data.startswith(b"\x1f\x8b"):
+        try:
+            data = gzip.decompress(data)
+        except (OSError, EOFError, zlib.error) as error:
+            raise InputError(f"{shown(path)} is a damaged gzip file. Compress or copy it again.") from error
+    for start, problem in _NOT_TEXT.items():
+        if data.startswith(start):
+            raise InputError(f"{shown(path)} is {problem}.")
+    return data
+
+
+def _decode(data: bytes, name: str, encoding: str | None) -> str:
+    """A byte-order mark decides, then valid UTF-8; so `encoding` cannot garble the run's other files."""
+    if marked := next((codec for mark, codec in _MARKS if data.startswith(mark)), None):
+        attempts = [marked]
+    elif encoding and (b"\0" in data or b"\x1b" in data):
+        attempts = [encoding]
+    else:
+        attempts = ["utf-8", encoding] if encoding and not data.startswith(codecs.BOM_UTF8) else ["utf-8"]
+    for codec in attempts:
+        try:
+            return data.decode(codec)
+        except LookupError:
+            raise InputError(f"Unknown encoding {codec!r}. Give one such as cp1252 or utf-16-le.") from None
+        except UnicodeDecodeError as error:
+            line = data[: error.start].decode(codec, "replace").count("\n") + 1
+    raise InputError(
+        f"{name}, line {line}: not valid {codec.upper()}. "
+        "Save the file as UTF-8, or name its encoding, such as --encoding cp1252."
+    )

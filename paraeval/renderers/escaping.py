@@ -1,0 +1,32 @@
+"""Users' text, made harmless in each format."""
+
+from __future__ import annotations
+
+import re
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_LATEX = {
+    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "`": r"\textasciigrave{}"},
+}
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def plain(text: str) -> str:
+    """One line with nothing that a terminal would obey."""
+    return _CONTROL.sub(" ", text)
+
+
+def markdown(text: str) -> str:
+    escaped = re.sub(r"([\\`*_\[\]|~$@]|:(?=//)|(?<=www)\.)", r"\\\1", plain(text))
+    return escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def latex(text: str) -> str:
+    return re.sub("-(?=-)", "-{}", "".join(_LATEX.get(mark, mark) for mark in plain(text)))
+
+
+def cell(value: object) -> object:
+    """An apostrophe keeps a spreadsheet from running a text as a formula. Our readers take it off again."""
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

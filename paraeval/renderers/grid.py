@@ -1,0 +1,95 @@
+"""A table of figures with notes beneath, for a terminal, Markdown or LaTeX."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from paraeval.renderers import escaping
+
+FORMATS = ("table", "json", "markdown", "latex", "csv")
+_LATEX_SIGNS = {"↑": r"$\uparrow$", "↓": r"$\downarrow$", "±": r"$\pm$", "Δ": r"$\Delta$"}
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A cell that we wrote: the number, what follows it, and a significance mark."""
+
+    text: str
+    after: str = ""
+    mark: str = ""
+    best: bool = False
+
+
+Cell = str | Figure
+
+
+@dataclass(frozen=True)
+class Grid:
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    notes: Sequence[str] = ()
+    signatures: Sequence[str] = ()
+    rule_before: int | None = None
+
+    def turned(self, corner: str) -> Grid:
+        header, *rows = zip(self.header, *self.rows, strict=True)
+        return Grid([corner, *map(str, header[1:])], rows, self.notes, self.signatures)
+
+
+def number(value: float | None, digits: int, sign: str = "") -> str:
+    return "-" if value is None else f"{value:{sign}z.{digits}f}"
+
+
+def span(interval: tuple[float, float] | None, digits: int) -> str:
+    return f" [{number(interval[0], digits)}, {number(interval[1], digits)}]" if interval else ""
+
+
+def render(grid: Grid, kind: str) -> str:
+    return {"table": _table, "markdown": _markdown, "latex": _latex}[kind](grid) + "\n"
+
+
+def _tabulated(grid: Grid, style: str, text: Callable[[str], str], figure: Callable[[Figure], str]) -> str:
+    from tabulate import tabulate
+
+    rows = [[text(cell) if isinstance(cell, str) else figure(cell) for cell in row] for row in grid.rows]
+    sides = ["left" if isinstance(cell, str) else "right" for cell in grid.rows[0]]
+    return tabulate(rows, list(map(text, grid.header)), style, disable_numparse=True, colalign=sides)
+
+
+def _table(grid: Grid) -> str:
+    body = _tabulated(grid, "simple", escaping.plain, lambda cell: cell.text + cell.mark + cell.after)
+    return f"{body}\n\n{footer(grid)}".rstrip()
+
+
+def footer(grid: Grid) -> str:
+    return "\n\n".join("\n".join(map(escaping.plain, lines)) for lines in (grid.notes, grid.signatures) if lines)
+
+
+def _markdown(grid: Grid) -> str:
+    def figure(cell: Figure) -> str:
+        return (f"**{cell.text}**" if cell.best else cell.text) + cell.mark.replace("*", r"\*") + cell.after
+
+    signatures = "\n".join(f"- `{escaping.plain(signature)}`" for signature in grid.signatures)
+    blocks = [_tabulated(grid, "pipe", escaping.markdown, figure), *map(escaping.markdown, grid.notes), signatures]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _latex(grid: Grid) -> str:
+    def signs(text: str) -> str:
+        return "".join(_LATEX_SIGNS.get(mark, mark) for mark in text)
+
+    def show(cell: Cell) -> str:
+        if isinstance(cell, str):
+            return signs(escaping.latex(cell))
+        text = "--" if cell.text == "-" else cell.text.replace("-", "$-$").replace("<", "$<$")
+        after = rf" {{\scriptsize{signs(cell.after.replace('-', '$-$'))}}}" if cell.after else ""
+        return (rf"\textbf{{{text}}}" if cell.best else text) + (f"$^{{{cell.mark}}}$" if cell.mark else "") + after
+
+    lines = [" & ".join(map(show, row)) + r" \\" for row in (grid.header, *grid.rows)]
+    if grid.rule_before:
+        lines.insert(grid.rule_before + 1, r"\midrule")
+    sides = "".join("l" if isinstance(cell, str) else "r" for cell in grid.rows[0])
+    comments = [f"% {escaping.plain(line)}" for line in (r"Needs \usepackage{booktabs}.", *grid.notes, *grid.signatures)]
+    frame = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", lines[0], r"\midrule", *lines[1:], r"\bottomrule"]
+    return "\n".join([*frame, r"\end{tabular}", *comments])

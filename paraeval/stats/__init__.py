@@ -1,0 +1,1 @@
+"""Resampling, correlation and agreement. Nothing here knows of models."""

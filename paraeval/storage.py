@@ -1,0 +1,79 @@
+"""Where paraeval keeps things on disk, and how it writes them without losing any."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import shutil
+import uuid
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from paraeval.errors import InputError
+
+
+def cache_folder() -> Path:
+    if folder := os.environ.get("PARAEVAL_CACHE"):
+        return Path(folder).expanduser()
+    import platformdirs
+
+    return platformdirs.user_cache_path("paraeval")
+
+
+def sha256(path: Path) -> str:
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def content_hash(paths: Iterable[Path]) -> str:
+    """A short name for the content of some files, wherever they lie."""
+    return hashlib.sha256("".join(map(sha256, paths)).encode()).hexdigest()[:12]
+
+
+def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
+    """Refuse, before any work, an output that cannot be written or would replace another file of the run."""
+    taken = [(path, "an input") for path in inputs if path and path != "-"]
+    for output in outputs:
+        if output is None or output == "-":
+            continue
+        target = Path(os.path.realpath(output))
+        for path, role in taken:
+            linked = target.is_file() and os.path.isfile(path) and target.samefile(path)
+            if linked or target == Path(os.path.realpath(path)):
+                raise InputError(f"{output} is also {role} of this command. Choose another name for the output.")
+        if target.is_dir():
+            raise InputError(f"{output} is a folder. Give a file name.")
+        if not target.parent.is_dir():
+            raise InputError(f"Cannot write {output}: its folder does not exist. Create the folder first.")
+        if not os.access(target if target.exists() else target.parent, os.W_OK):
+            raise InputError(f"Cannot write {output}: permission denied. Choose another place.")
+        taken.append((output, "another output"))
+
+
+@contextlib.contextmanager
+def replacing(path: str | Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` only if the block succeeds."""
+    if os.path.exists(path) and not os.path.isfile(path):  # A pipe or /dev/stdout cannot be replaced.
+        yield Path(path)
+        return
+    target = Path(os.path.realpath(path))
+    scratch = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        yield scratch
+        if target.exists():
+            shutil.copymode(target, scratch)
+        os.replace(scratch, target)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+    finally:
+        with contextlib.suppress(OSError):
+            scratch.unlink()
+
+
+def write_text(path: str | Path, parts: Iterable[str]) -> None:
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        file.writelines(parts)
