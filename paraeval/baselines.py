@@ -12,7 +12,11 @@ from paraeval.languages import UNSPACED
 from paraeval.summary import Summary
 
 _HUMAN = "reference"
-_CONSTANTS = {"en": "What is the best way to do this?", "pt": "Qual é a melhor maneira de fazer isso?", "zh": "这件事怎么做最好？"}
+_CONSTANTS = {
+    "en": "What is the best way to do this?",
+    "pt": "Qual é a melhor maneira de fazer isso?",
+    "zh": "这件事怎么做最好？",
+}
 
 
 def make(corpus: Corpus, lang: str, seed: int) -> list[Corpus]:
@@ -33,7 +37,9 @@ def make(corpus: Corpus, lang: str, seed: int) -> list[Corpus]:
         "copy": lambda text, _: text,
         "synonym": synonyms.replace_one,
         "shuffle": shuffled,
-        "constant": lambda *_: constant.lower() if corpus.items[0].source == (corpus.items[0].source or "").lower() else constant,
+        "constant": lambda *_: (
+            constant.lower() if corpus.items[0].source == (corpus.items[0].source or "").lower() else constant
+        ),
     }
     if lang != "en":
         del rewrites["synonym"]
@@ -41,7 +47,9 @@ def make(corpus: Corpus, lang: str, seed: int) -> list[Corpus]:
 
     def items(rewrite: Callable[[str, random.Random], str]) -> Iterator[Item]:
         for item in corpus.items:  # Seeded by the text, so that the order of the items does not matter.
-            yield Item((rewrite(item.source or "", random.Random(f"{seed} {item.source}")),), item.source, item.references)
+            yield Item(
+                (rewrite(item.source or "", random.Random(f"{seed} {item.source}")),), item.source, item.references
+            )
 
     made = [Corpus(name, list(items(rewrite)), baseline=True) for name, rewrite in rewrites.items()]
     if corpus.reference_counts.all():  # The first reference is judged by the others, never by itself.
@@ -59,5 +67,7 @@ def upsets(summary: Summary) -> Iterator[str]:
         if not trivial:
             continue
         best, winner = max(trivial, key=lambda entry: entry[0])
-        if beaten := [f"{each.name} ({sign * merit:.2f})" for merit, each in scored if merit < best and not each.baseline]:
+        if beaten := [
+            f"{each.name} ({sign * merit:.2f})" for merit, each in scored if merit < best and not each.baseline
+        ]:
             yield f"The {winner} baseline ({sign * best:.2f}) beats {', '.join(beaten)} on {name}."

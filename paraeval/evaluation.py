@@ -135,7 +135,11 @@ class Evaluator:
         if workers == 0 and sum(len(job.items) * len(job.items[0].predictions) for job in jobs) > 2 * _WORTH_WORKERS:
             workers = available_cores()
         # A model is loaded once and spreads its batches over threads.
-        return runners.in_workers(workers) if workers and workers > 1 and not uses_model else runners.in_process(self.models)
+        return (
+            runners.in_workers(workers)
+            if workers and workers > 1 and not uses_model
+            else runners.in_process(self.models)
+        )
 
     def _result(self, job: Job, corpus: Corpus) -> Result:
         metric, pick = job.metric, "all" if "group" in job.metric.needs else self.settings.pick

@@ -17,10 +17,10 @@ CURLY = "\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb"
 NUMBERING = re.compile(r"(?:\(?\d{1,2}[.)]|[-*\u2022])\s+(?=\S)")
 WRAPPED = re.compile(r"\"([^\"]+)\"|'((?:[^']|(?<=\w)'(?=\w)|(?<= )'(?=(?:s|re|ve|ll|d|m)\b))+)'")
 
-_STRAIGHT = str.maketrans(CURLY, "'''\"\"\"\"\"", INVISIBLE)
+_STRAIGHT = str.maketrans(CURLY, '\'\'\'"""""', INVISIBLE)
 _ESCAPES = {
-    **{"-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}", "``": '"', "''": '"'},
-    **{"&apos;": "'", "&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">", "&#91;": "[", "&#93;": "]", " @-@ ": "-"},
+    "-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}", "``": '"', "''": '"',
+    "&apos;": "'", "&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">", "&#91;": "[", "&#93;": "]", " @-@ ": "-",
 }
 _ESCAPE = re.compile("|".join(map(re.escape, _ESCAPES)), re.IGNORECASE | re.ASCII)
 _GLUE = re.compile(

@@ -105,9 +105,22 @@ def scored_of(result: Result) -> Scored:
     return result._scored
 
 
-def segment_rows(report: Report) -> Iterator[dict[str, Any]]:
-    corpus = corpus_of(report)
+def reasons_of(report: Report) -> list[str]:
+    """Why the Filter scored each prediction low, item after item; blank where it did not, or was not asked."""
+    reasons = [""] * int(corpus_of(report).sizes.sum())
+    for name in ("meaning", "filter"):
+        if name in report and len((scored := scored_of(report[name])).rows):
+            from paraeval.metrics.filter import Filter
+
+            for index, reason in zip(scored.where.tolist(), Filter.explain(scored.rows), strict=True):
+                reasons[index] = reason
+    return reasons
+
+
+def segment_rows(report: Report, *, explain: bool = False) -> Iterator[dict[str, Any]]:
+    corpus, reasons = corpus_of(report), reasons_of(report) if explain else None
     scores = {name: scored_of(result).segments for name, result in report.items()}
     for index, item, prediction in corpus.rows():
-        texts = {"system": corpus.name, "item": item, "source": corpus.items[item].source, "prediction": prediction}
-        yield texts | {name: or_none(values[index]) for name, values in scores.items()}
+        row = {"system": corpus.name, "item": item, "source": corpus.items[item].source, "prediction": prediction}
+        row |= {name: or_none(values[index]) for name, values in scores.items()}
+        yield row | {"reason": reasons[index]} if reasons else row

@@ -131,7 +131,11 @@ def _compare(systems: Sequence[System], metrics: Mapping[str, Metric], resamplin
     first, found = pooled(systems[0]), []
     for system in systems[1:]:
         for name, sums in pooled(system).items():
-            before, after, aggregate = systems[0].entries[name].score, system.entries[name].score, metrics[name].aggregate
+            before, after, aggregate = (
+                systems[0].entries[name].score,
+                system.entries[name].score,
+                metrics[name].aggregate,
+            )
             comparison = Comparison(None, None, None, None)
             if before is not None and after is not None:
                 p, differences = resampling.paired_bootstrap(aggregate, first[name], sums)

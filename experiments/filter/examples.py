@@ -100,7 +100,9 @@ def _neighbours(rows: Sequence[Rated], count: int) -> list[Example]:
     vectors = TfidfVectorizer().fit_transform([f"{row.source} {row.prediction}" for row in rows])
     cosines = (vectors[:count] @ vectors.T).toarray()
     nearest = np.where(cosines < 0.3, cosines, 0).argmax(axis=1)
-    return [Example("neighbour", "en", rows[at].source, rows[other].prediction, 1.7) for at, other in enumerate(nearest)]
+    return [
+        Example("neighbour", "en", rows[at].source, rows[other].prediction, 1.7) for at, other in enumerate(nearest)
+    ]
 
 
 def tricked(lang: str, pairs: Sequence[Rated], each: int, seed: str, *, spoil: bool = True) -> Iterator[Example]:

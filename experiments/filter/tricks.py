@@ -113,7 +113,9 @@ def rotate(words: Words, context: Context) -> Words:
 
 def role_swap(words: Words, context: Context) -> Words | None:
     places = [index for index, word in enumerate(words) if context.is_content(word.lower())]
-    far = [(one, other) for one in places for other in places if other > one + 1 and words[one + 1] not in ("and", "or")]
+    far = [
+        (one, other) for one in places for other in places if other > one + 1 and words[one + 1] not in ("and", "or")
+    ]
     if not far:
         return None
     one, other = context.chance.choice(far)
@@ -186,7 +188,9 @@ def question(words: Words, context: Context) -> Words | None:
 
 def wrong_word(words: Words, context: Context) -> Words | None:
     pool = [word for word in context.other() + context.other() if context.is_content(word.lower())]
-    return _put(words, context.place(words, context.is_content), lambda _: context.chance.choice(pool)) if pool else None
+    return (
+        _put(words, context.place(words, context.is_content), lambda _: context.chance.choice(pool)) if pool else None
+    )
 
 
 def unrelated(words: Words, context: Context) -> Words:

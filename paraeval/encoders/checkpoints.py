@@ -110,18 +110,26 @@ def _has_weights(folder: Path) -> bool:
     return any(any(folder.glob(pattern)) for pattern in _WEIGHT_FILES)
 
 
-@functools.lru_cache(maxsize=32)
-def _snapshot(name: str, revision: str) -> Path:
-    """A complete copy already on disk wins, so that scoring needs no network and does not drift."""
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
+def on_disk(name: str, revision: str) -> Path | None:
+    """The folder of a hub model, if all its files have been downloaded."""
+    from huggingface_hub import try_to_load_from_cache
 
     needed: tuple[str, ...] = ("config.json",)
     if PINS.get(name) == revision:
         needed = _PINNED_FILES + (_SENTENCE_FILES if name.startswith("sentence-transformers/") else ())
+    found = [try_to_load_from_cache(name, file, revision=revision) for file in needed]
+    complete = all(isinstance(path, str) for path in found) and _has_weights(Path(str(found[0])).parent)
+    return Path(str(found[0])).parent if complete else None
+
+
+@functools.lru_cache(maxsize=32)
+def _snapshot(name: str, revision: str) -> Path:
+    """A complete copy already on disk wins, so that scoring needs no network and does not drift."""
     try:
-        found = [try_to_load_from_cache(name, file, revision=revision) for file in needed]
-        if all(isinstance(path, str) for path in found) and _has_weights(folder := Path(str(found[0])).parent):
+        if folder := on_disk(name, revision):
             return folder
+        from huggingface_hub import snapshot_download
+
         for weights in _WEIGHT_FILES:
             patterns = [*_SUPPORT_FILES, weights]
             folder = Path(

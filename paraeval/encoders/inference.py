@@ -31,7 +31,11 @@ def surprisals(
     models: Models, checkpoint: Checkpoint, texts: Sequence[str], vocabulary: int | None = None
 ) -> dict[str, tuple[Array, bool]]:
     """By text: each token's surprisal in nats after the start token, and whether the text was truncated."""
-    config, tokenizer, distinct = checkpoint.json("config.json"), models.tokenizer(checkpoint), list(dict.fromkeys(texts))
+    config, tokenizer, distinct = (
+        checkpoint.json("config.json"),
+        models.tokenizer(checkpoint),
+        list(dict.fromkeys(texts)),
+    )
     start = next((token for key in ("bos_token_id", "eos_token_id") if isinstance(token := config.get(key), int)), None)
     if start is None:
         raise ModelError(f"{checkpoint.name} has no start token. Choose a causal language model such as GPT-2.")

@@ -138,7 +138,9 @@ class Models:
         vectors.update(zip(new, self.run(encoder.checkpoint, encoder.task, [encoded[t] for t in new]), strict=True))
         if self.store:
             self.store.save_states(name, {text: vectors[text].tobytes() for text in new if text in lasting})
-        return {text: States(np.array(row.ids, np.int64), vectors[text], row.truncated) for text, row in encoded.items()}
+        return {
+            text: States(np.array(row.ids, np.int64), vectors[text], row.truncated) for text, row in encoded.items()
+        }
 
     def _remember(self, key: tuple[Encoder, str], states: States) -> None:
         if key not in self._states:

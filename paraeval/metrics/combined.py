@@ -50,7 +50,10 @@ class ParaScore(TokenMatching):
     title = "ParaScore"
     needs = ("source",)
     scale = "-5 to 102"
-    options: ClassVar[Mapping[str, Option]] = {**_ENCODER_OPTIONS, "weight": Option(float, 0.05, "weight of the reward")}
+    options: ClassVar[Mapping[str, Option]] = {
+        **_ENCODER_OPTIONS,
+        "weight": Option(float, 0.05, "weight of the reward"),
+    }
 
     def chosen(self) -> tuple[str, int | None]:
         name, layer = super().chosen()
@@ -65,4 +68,6 @@ class ParaScore(TokenMatching):
         scores, cut = bertscore(batch, "source", self.encoder)
         distances = list(map(Levenshtein.normalized_distance, batch.sources, batch.predictions))
         rewards = np.interp(distances, [0, _ENOUGH_CHANGE], [-1, _ENOUGH_CHANGE])
-        return self.mean_rows(100 * (scores[:, 2] + self.values["weight"] * rewards) * list(map(bool, batch.predictions)), cut)
+        return self.mean_rows(
+            100 * (scores[:, 2] + self.values["weight"] * rewards) * list(map(bool, batch.predictions)), cut
+        )

@@ -10,8 +10,8 @@ import numpy as np
 
 from paraeval.arrays import Array
 from paraeval.encoders import word_vectors
-from paraeval.encoders.checkpoints import BERT_BASE, MINILM, MINILM_MULTILINGUAL, Checkpoint, resolve
 from paraeval.encoders.bert_score_tables import default_model
+from paraeval.encoders.checkpoints import BERT_BASE, MINILM, MINILM_MULTILINGUAL, Checkpoint, resolve
 from paraeval.encoders.models import Encoder
 from paraeval.encoders.tasks import Task
 from paraeval.encoders.tokenizer import wants_prefix_space
@@ -109,7 +109,9 @@ class Eacs(Metric):
         vectors, cut = self._from_file(texts) if self.values["vectors"] else self._from_model(batch, texts)
         pairs = list(zip(batch.predictions, batch.sources, strict=True))
         known = [all(len(vectors[text]) for text in pair) for pair in pairs]
-        scores = [100 * self.compare(vectors[a], vectors[b]) if ok else 0 for (a, b), ok in zip(pairs, known, strict=True)]
+        scores = [
+            100 * self.compare(vectors[a], vectors[b]) if ok else 0 for (a, b), ok in zip(pairs, known, strict=True)
+        ]
         lost = [all(pair) and not ok for pair, ok in zip(pairs, known, strict=True)]
         return np.column_stack([self.mean_rows(scores, [bool(cut.intersection(pair)) for pair in pairs]), lost])
 

@@ -67,7 +67,9 @@ class Pds(Pretrained):
             if not found:
                 raise unknown("class", asked, classes)
         else:
-            found = ["label_1"] if set(classes) == {"label_0", "label_1"} else list(filter(_POSITIVE.fullmatch, classes))
+            found = (
+                ["label_1"] if set(classes) == {"label_0", "label_1"} else list(filter(_POSITIVE.fullmatch, classes))
+            )
             if len(found) != 1:
                 raise InputError(f"Which of {', '.join(classes)} means paraphrase? Say with --set pds.label=CLASS.")
         return classes[found[0]], found[0]

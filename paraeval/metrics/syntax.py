@@ -58,7 +58,9 @@ class TedR(Metric):
         scores = []
         for parses in _parses(batch):
             targets = list(map(prune, parses.references if "reference-trees" in self.needs else parses.exemplars))
-            scores += [min(distance(prune(tree or _NOTHING), target) for target in targets) for tree in parses.predictions]
+            scores += [
+                min(distance(prune(tree or _NOTHING), target) for target in targets) for tree in parses.predictions
+            ]
         return self.mean_rows(scores)
 
 

@@ -83,7 +83,7 @@ class Files:
             rows = [[text] for text in table.single(role)]
         else:
             rows = table.texts(table.find(role, required=True))
-        return Side(name, [tuple(filter(None, row)) for row in _cleaned(table, rows)], table.lines)
+        return Side(name, [tuple(filter(None, row)) for row in cleaned(table, rows)], table.lines)
 
     def _table_sheet(self, table: Table, outside: Sequence[str]) -> Sheet:
         made = table.find("prediction", required=True)
@@ -91,14 +91,14 @@ class Files:
             role: [] if role in outside else table.find(role, required=role in self._columns)
             for role in ("source", "reference", "item")
         }
-        rows = _cleaned(table, table.texts(made, required=True))
+        rows = cleaned(table, table.texts(made, required=True))
         if len(made) > 1:  # Numbered columns: a blank cell is a candidate that this row lacks.
             rows = [tuple(filter(None, row)) for row in rows]
         sources = references = labels = None
         if given["source"]:
-            sources = [row[0] for row in _cleaned(table, [[text] for text in table.single("source")])]
+            sources = [row[0] for row in cleaned(table, [[text] for text in table.single("source")])]
         if given["reference"]:
-            references = [tuple(filter(None, row)) for row in _cleaned(table, table.texts(given["reference"]))]
+            references = [tuple(filter(None, row)) for row in cleaned(table, table.texts(given["reference"]))]
         if given["item"]:
             labels = [str(cells.get(given["item"][0], "")).strip() for _, cells in table.records]
         _refuse_mixed_systems(table)
@@ -130,7 +130,7 @@ def _refuse_mixed_systems(table: Table) -> None:
             raise InputError(f"{table.name}, line {line}: a second system starts here. Give each system its own file.")
 
 
-def _cleaned(table: Table, rows: list[list[str]]) -> list[tuple[str, ...]]:
+def cleaned(table: Table, rows: list[list[str]]) -> list[tuple[str, ...]]:
     lines = [line for line, row in zip(table.lines, rows, strict=True) for _ in row]
     texts = iter(clean_all([text for row in rows for text in row], lambda index: f"{table.name}, line {lines[index]}"))
     return [tuple(itertools.islice(texts, len(row))) for row in rows]

@@ -55,7 +55,9 @@ class Inputs:
 
         shared = [trees(path) for path in self.reference_trees]
         exemplars = trees(self.exemplar_trees) if self.exemplar_trees else None
-        return [attach(corpus, trees(path), shared, exemplars) for corpus, path in zip(corpora, self.trees, strict=True)]
+        return [
+            attach(corpus, trees(path), shared, exemplars) for corpus, path in zip(corpora, self.trees, strict=True)
+        ]
 
     def _check(self) -> None:
         systems = len(self.predictions)
@@ -75,7 +77,13 @@ def _names(paths: Sequence[str]) -> list[str]:
 
     def short(path: str) -> str:
         plain = path.removesuffix(".gz")
-        return "stdin" if path == "-" else plain[: -len(Path(plain).suffix)] if plain.lower().endswith(_EXTENSIONS) else plain
+        return (
+            "stdin"
+            if path == "-"
+            else plain[: -len(Path(plain).suffix)]
+            if plain.lower().endswith(_EXTENSIONS)
+            else plain
+        )
 
     for spell in (short, str):
         parts = [Path(os.fsencode(spell(path)).decode(errors="replace")).parts for path in paths]

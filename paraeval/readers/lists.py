@@ -23,7 +23,9 @@ def from_lists(predictions: Any, sources: Any = None, references: Any = None, na
         given = [row[0] for row in rows]
     targets: list[tuple[str, ...]] = [()] * len(made)
     if references is not None:
-        targets = [row if all(row) else tuple(filter(None, row)) for row in _matching("references", references, len(made))]
+        targets = [
+            row if all(row) else tuple(filter(None, row)) for row in _matching("references", references, len(made))
+        ]
     corpus = Corpus(name, list(map(Item, made, given, targets)))
     corpus.check_limits()
     return corpus

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from paraeval.renderers import escaping
+from paraeval.stats.resampling import Resampling
 
 FORMATS = ("table", "json", "markdown", "latex", "csv")
 _LATEX_SIGNS = {"↑": r"$\uparrow$", "↓": r"$\downarrow$", "±": r"$\pm$", "Δ": r"$\Delta$"}
@@ -43,6 +44,12 @@ def number(value: float | None, digits: int, sign: str = "") -> str:
 
 def span(interval: tuple[float, float] | None, digits: int) -> str:
     return f" [{number(interval[0], digits)}, {number(interval[1], digits)}]" if interval else ""
+
+
+def interval_note(resampling: Resampling) -> str:
+    return (
+        f"In brackets: 95% bootstrap intervals over sources ({resampling.resamples} resamples, seed {resampling.seed})."
+    )
 
 
 def render(grid: Grid, kind: str) -> str:
@@ -90,6 +97,8 @@ def _latex(grid: Grid) -> str:
     if grid.rule_before:
         lines.insert(grid.rule_before + 1, r"\midrule")
     sides = "".join("l" if isinstance(cell, str) else "r" for cell in grid.rows[0])
-    comments = [f"% {escaping.plain(line)}" for line in (r"Needs \usepackage{booktabs}.", *grid.notes, *grid.signatures)]
+    comments = [
+        f"% {escaping.plain(line)}" for line in (r"Needs \usepackage{booktabs}.", *grid.notes, *grid.signatures)
+    ]
     frame = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", lines[0], r"\midrule", *lines[1:], r"\bottomrule"]
     return "\n".join([*frame, r"\end{tabular}", *comments])

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from collections.abc import Sequence
 from importlib import metadata
 from typing import Any
 
@@ -101,8 +100,7 @@ def _notes(summary: Summary) -> list[str]:
     entries = [each for system in summary.systems for each in system.entries.values()]
     notes = []
     if summary.resampling and any(each.ci for each in entries):
-        sampling = summary.resampling
-        notes.append(f"In brackets: 95% bootstrap intervals over sources ({sampling.resamples} resamples, seed {sampling.seed}).")
+        notes.append(grid.interval_note(summary.resampling))
     if any(len(each.runs) > 1 for each in entries):
         notes.append("± is the standard deviation over a system's runs.")
     if summary.test:
@@ -120,7 +118,9 @@ def _signatures(summary: Summary) -> list[str]:
         for system in summary.systems:
             if system.entries[name].score is not None:
                 users.setdefault(system.entries[name].signature, []).append(system.name.replace("`", "'"))
-        lines += [f"{signature} ({', '.join(names)})" if len(users) > 1 else signature for signature, names in users.items()]
+        lines += [
+            f"{signature} ({', '.join(names)})" if len(users) > 1 else signature for signature, names in users.items()
+        ]
     return lines
 
 

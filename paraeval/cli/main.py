@@ -1,0 +1,92 @@
+"""The `paraeval` command: its subcommands, and how errors become messages and exit codes."""
+
+from __future__ import annotations
+
+import importlib
+import io
+import os
+import sys
+from typing import Any, NoReturn
+
+import click
+
+from paraeval import __version__
+from paraeval.cli import console
+from paraeval.errors import ParaevalError, unknown
+
+_COMMANDS = {
+    "score": "score:score",
+    "compare": "score:compare",
+    "filter": "filter:select",
+    "train-filter": "ratings:train_filter",
+    "correlate": "ratings:correlate",
+    "rate": "rate:rate",
+    "metrics": "catalogue:metrics",
+    "models": "catalogue:models",
+    "cache": "catalogue:cache",
+}
+_BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+
+
+def _plugins() -> dict[str, Any]:
+    from importlib.metadata import entry_points
+
+    return {point.name: point for point in entry_points(group="paraeval.commands") if point.name not in _COMMANDS}
+
+
+class _Commands(click.Group):
+    """Other packages add subcommands through the `paraeval.commands` entry points."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*_COMMANDS, *_plugins()]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        command: click.Command
+        if cmd_name in _COMMANDS:
+            module, _, attribute = _COMMANDS[cmd_name].partition(":")
+            command = getattr(importlib.import_module(f"paraeval.cli.{module}"), attribute)
+        elif cmd_name in (plugins := _plugins()):
+            command = plugins[cmd_name].load()
+        elif ctx.resilient_parsing:
+            return None
+        else:
+            raise unknown("command", cmd_name, self.list_commands(ctx))
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="paraeval")
+def paraeval() -> None:
+    """Tell whether generated paraphrases are any good.
+
+    Start with: paraeval score preds.txt --source src.txt
+    """
+
+
+def main(arguments: list[str] | None = None) -> NoReturn:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        with console.showing_warnings():
+            status = paraeval.main(arguments, "paraeval", standalone_mode=False)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        status = _BAD_INPUT
+    except click.ClickException as error:
+        context = getattr(error, "ctx", None)
+        status = _fail(error.format_message() + (f" See `{context.command_path} --help`." if context else ""))
+    except ParaevalError as error:
+        status = _fail(str(error))
+    except MemoryError:
+        status = _fail("Out of memory. Score fewer systems at once, or use --fast or --precision int8.")
+    except click.Abort:
+        status = _INTERRUPTED
+    except console.OutputClosedError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it exits.
+        status = _PIPE_CLOSED
+    sys.exit(status or 0)
+
+
+def _fail(message: str) -> int:
+    console.say(f"error: {' '.join(message.splitlines())}")
+    return _BAD_INPUT

@@ -1,0 +1,176 @@
+"""Flags that several commands share, and the objects that they stand for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from paraeval.cli import console
+from paraeval.errors import InputError
+
+if TYPE_CHECKING:
+    from paraeval.corpus import Corpus
+    from paraeval.evaluation import Evaluator
+    from paraeval.readers.inputs import Inputs
+    from paraeval.report import Report
+    from paraeval.stats.resampling import Resampling
+
+Flags = Mapping[str, Any]
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+_ROLES = ("source", "prediction", "reference", "rating")
+_LAYOUTS = ("text", "jsonl", "json", "csv", "tsv", "fairseq", "moses")
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[_Command], _Command]:
+    def decorate(command: _Command) -> _Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def choice(name: str, choices: Sequence[str], text: str) -> Callable[[Any], Any]:
+    """A flag whose first choice is its default."""
+    return click.option(name, type=click.Choice(choices), default=choices[0], show_default=True, help=text)
+
+
+def once(*names: str, **settings: Any) -> Callable[[Any], Any]:
+    """A flag that names one file. click would keep the last of several without a word."""
+
+    def only(context: click.Context, flag: click.Parameter, given: Sequence[str]) -> str | None:
+        if len(given) > 1:
+            raise InputError(f"{names[-1]} is given {len(given)} times. Give it once.")
+        return given[0] if given else None
+
+    return click.option(*names, multiple=True, callback=only, **{"metavar": "FILE", **settings})
+
+
+def _column(role: str) -> Callable[[Any], Any]:
+    return click.option(f"--{role}-column", metavar="NAME", help=f"The table's {role} column, if its name is unusual.")
+
+
+encoding = click.option("--encoding", metavar="NAME", help="Encoding of the files that are not UTF-8, such as cp1252.")
+_table = together(encoding, *map(_column, _ROLES[:3]))
+rating_table = together(_table, _column("rating"))
+files = together(
+    once("-s", "--source", help="Sources, one on each line."),
+    click.option("-r", "--ref", metavar="FILE", multiple=True, help="References; repeat for several."),
+    click.option("--candidates", metavar="K[,K...]", help="Lines for each source, for all systems or for each."),
+    click.option("--layout", type=click.Choice(_LAYOUTS), help="Layout of the predictions, if it is not recognised."),
+    _table,
+)
+names = click.option("--name", metavar="NAME", multiple=True, help="Each system's name, in order. Runs share a name.")
+trees = together(
+    click.option("--trees", metavar="FILE", multiple=True, help="Parses of the predictions, a file for each system."),
+    click.option("--ref-trees", metavar="FILE", multiple=True, help="Parses of the references."),
+    once("--exemplar-trees", help="Parses of the exemplars."),
+)
+metrics = click.option("-m", "--metrics", metavar="METRIC,...", multiple=True, help="See `paraeval metrics`.")
+language = click.option("--lang", metavar="CODE", default="en", show_default=True, help="Picks tokenizers and models.")
+tuning = together(
+    click.option("--normalize", metavar="STEP,...", multiple=True, help="Any of lower, detok, bpe, quotes."),
+    click.option("--set", metavar="METRIC.OPTION=VALUE", multiple=True, help="An option of a metric."),
+    once("--filter-model", help="A model from `paraeval train-filter`, in place of the shipped Filter."),
+)
+encoder = together(
+    click.option("--model", metavar="NAME_OR_DIR", help="Encoder for relevance and bertscore."),
+    click.option("--layer", type=int, metavar="N", help="Its layer; bert-score's by default."),
+    click.option("--fast", is_flag=True, help="A small encoder for relevance and bertscore."),
+)
+machine = together(
+    choice("--precision", ("fp32", "int8", "fp16"), "int8 is for CPUs, fp16 for CUDA."),
+    choice("--device", ("auto", "cpu", "cuda"), "Where models run."),
+    click.option("--jobs", type=click.IntRange(1), metavar="N", help="Cores to use; all by default."),
+    click.option("--no-cache", is_flag=True, help="Neither read nor write the result cache."),
+)
+cluster = click.option("--ray", metavar="ADDRESS", help="Run on this Ray cluster.")
+seed = click.option("--seed", type=click.IntRange(0), metavar="N", default=0, show_default=True, help="Random seed.")
+sampling = together(
+    click.option(
+        "--resamples", type=click.IntRange(20, 10**6), metavar="N", default=1000, show_default=True, help="How many."
+    ),
+    seed,
+)
+table_output = together(
+    choice("--format", ("table", "json", "markdown", "latex", "csv"), "Form of the results."),
+    click.option("--digits", type=click.IntRange(0, 12), metavar="N", help="Decimals in tables."),
+)
+
+
+def listed(values: Sequence[str]) -> list[str]:
+    """The entries of a flag that takes commas and may repeat."""
+    return [entry.strip() for value in values for entry in value.split(",") if entry.strip()]
+
+
+def digits(flags: Flags, usual: int = 2) -> int:
+    return usual if flags["digits"] is None else int(flags["digits"])
+
+
+def columns(flags: Flags) -> dict[str, str]:
+    return {role: name for role in _ROLES if (name := flags.get(f"{role}_column"))}
+
+
+def inputs(predictions: Sequence[str], flags: Flags) -> Inputs:
+    from paraeval.readers.inputs import Inputs
+
+    counts = listed([flags["candidates"] or ""])
+    if not all(map(str.isdecimal, counts)):
+        raise InputError(f"--candidates takes whole numbers, such as 10 or 1,10, not {flags['candidates']!r}.")
+    return Inputs(
+        predictions,
+        flags["source"],
+        flags["ref"],
+        list(map(int, counts)),
+        flags.get("name", ()),
+        flags["layout"],
+        flags["encoding"],
+        columns(flags),
+        flags.get("trees", ()),
+        flags.get("ref_trees", ()),
+        flags.get("exemplar_trees"),
+    )
+
+
+def metric_options(flags: Flags) -> dict[str, str]:
+    found = {}
+    for given in flags.get("set", ()):
+        key, equals, value = given.partition("=")
+        if not equals:
+            raise InputError(f"Cannot read --set {given!r}. Write it as METRIC.OPTION=VALUE.")
+        found[key.strip()] = value
+    if flags.get("filter_model"):
+        found["filter.model"] = flags["filter_model"]
+    return found
+
+
+def evaluator(chosen: Sequence[str], flags: Flags) -> Evaluator:
+    from paraeval.evaluation import Evaluator, Resources
+    from paraeval.languages import parse_language
+    from paraeval.normalize import parse_steps
+    from paraeval.settings import Settings
+
+    given = {key: flags[key] for key in ("model", "layer", "fast", "precision", "device", "pick") if key in flags}
+    settings = Settings(parse_language(flags["lang"]), parse_steps(listed(flags.get("normalize", ()))), **given)
+    resources = Resources(flags.get("jobs") or 0, flags.get("ray"), cache=not flags.get("no_cache"))
+    return Evaluator(chosen, settings, metric_options(flags), resources)
+
+
+def evaluate(scoring: Evaluator, corpora: Sequence[Corpus]) -> list[Report]:
+    with console.progress(scoring.models) as scoring.progress:
+        return scoring.evaluate(corpora)
+
+
+def resampling(flags: Flags) -> Resampling:
+    from paraeval.stats.resampling import Resampling
+
+    return Resampling(flags["resamples"], flags["seed"])
+
+
+def protect(outputs: Sequence[str | None], read: Sequence[str | None], flags: Flags) -> None:
+    """Files that options name, such as a Filter model or word vectors, are inputs too."""
+    from paraeval.storage import check_outputs
+
+    check_outputs(outputs, [*read, *filter(lambda value: "." in value or "/" in value, metric_options(flags).values())])

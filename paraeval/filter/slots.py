@@ -1,0 +1,93 @@
+"""What a candidate must carry over for its source's labels to stay true: slot values and placeholders."""
+
+from __future__ import annotations
+
+import ast
+import collections
+import json
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import regex
+
+from paraeval.corpus import Corpus
+from paraeval.errors import InputError, unknown, warn
+from paraeval.normalize import straighten
+
+PLACEHOLDERS = "placeholders"
+_PLACEHOLDER = re.compile(
+    r"\{\{[^{}]+\}\}|\$?\{[^{}\s]*\}|</?[A-Za-z_][\w.:-]*/?>|\[[A-Za-z_][\w.:-]*\]|(?<!\w)\$[A-Za-z_]\w*"
+    r"|%\(\w+\)[sdf]|(?<![\w%])%(?:\d+\$)?[sdf](?!\w)|\b__\w+?__\b"
+)
+_TOKEN = regex.compile(r"(?V1)\d+(?:[.,:]\d+)*|[[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]+|\S")
+_VALUE_KEYS = ("value", "text")
+
+
+@dataclass(frozen=True, slots=True)
+class Required:
+    slots: tuple[str, ...]
+    placeholders: tuple[str, ...]
+
+    def lost_in(self, text: str) -> tuple[str, str] | None:
+        """The reason and what is missing. A slot matches whole words in any case; a placeholder, exactly."""
+        spelled = _spelled(text) if self.slots else ""
+        if lost := [value for value in self.slots if _spelled(value) not in spelled]:
+            return "lost-slot", "; ".join(lost)
+        if missing := collections.Counter(self.placeholders) - collections.Counter(_PLACEHOLDER.findall(text)):
+            return "lost-placeholder", " ".join(missing)
+        return None
+
+
+def _spelled(text: str) -> str:
+    return f" {' '.join(_TOKEN.findall(unicodedata.normalize('NFKC', straighten(text)).casefold()))} "
+
+
+def required(corpus: Corpus, keep: Sequence[str]) -> list[Required] | None:
+    """For each prediction, what `--keep` asks of it: each entry is a column or the word `placeholders`."""
+    if not keep:
+        return None
+    known = dict.fromkeys(column for cells in corpus.columns or () for column in cells)
+    columns = [entry for entry in keep if entry != PLACEHOLDERS or entry in known]
+    if odd := [column for column in columns if column not in known]:
+        raise unknown("column for --keep", odd[0], [*known, PLACEHOLDERS])
+    found: list[Required] = []
+    for number, item in enumerate(corpus.items):
+        placeholders = tuple(_PLACEHOLDER.findall(item.source or "")) if PLACEHOLDERS in keep else ()
+        for _ in item.predictions:
+            cells = corpus.columns[len(found)] if corpus.columns else {}
+            try:
+                values = [value for column in columns for value in _values(_parsed(cells.get(column)))]
+            except (ValueError, SyntaxError, TypeError, RecursionError) as error:
+                raise InputError(
+                    f"{corpus.locate('predictions', number)}: cannot read the slots of this item. "
+                    "Give one value, a list of values, or an object of slot names and values."
+                ) from error
+            found.append(Required(tuple(filter(None, values)), placeholders))
+    if not any(each.slots or each.placeholders for each in found):
+        warn("--keep found no slot value or placeholder in any source, so it rejects nothing.")
+    return found
+
+
+def _parsed(cell: Any) -> Any:
+    """A list or object that a cell spells in JSON or Python; else the cell."""
+    if not (isinstance(cell, str) and re.match(r"\s*[\[{]\s*['\"\[\]{}\d]", cell)):
+        return cell
+    try:
+        return json.loads(cell)
+    except ValueError:
+        return ast.literal_eval(cell.strip())
+
+
+def _values(slots: Any) -> Iterator[str]:
+    """`value || name` is how the SNIPS paraphrase sets write a slot."""
+    if isinstance(slots, dict):
+        stated = [slots[key] for key in _VALUE_KEYS if key in slots]
+        yield from _values(stated[:1] or list(slots.values()))
+    elif isinstance(slots, list | tuple | set):
+        for entry in slots:
+            yield from _values(entry)
+    elif slots is not None:
+        yield str(slots).partition("||")[0].strip()

@@ -1,0 +1,44 @@
+"""What the pages share: one file that may run its own script and load nothing."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+from importlib import resources
+from typing import Any
+
+
+def asset(name: str) -> str:
+    return resources.files("paraeval.pages").joinpath("assets", name).read_text(encoding="utf-8")
+
+
+def document(title: str, body: str, data: Any, scripts: list[str]) -> str:
+    """`title` and `body` are HTML. Users' text goes in `data`, which scripts put on the page as text."""
+    style, script = asset("page.css"), "\n".join(map(asset, ["dom.js", *scripts]))
+    payload = json.dumps(data, ensure_ascii=False, allow_nan=False, separators=(",", ":")).replace("<", "\\u003c")
+    policy = f"default-src 'none'; img-src data:; style-src '{_digest(style)}'; script-src '{_digest(script)}'"
+    return f"""<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="{policy}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>{title}</title>
+<style>{style}</style>
+</head>
+<body>
+<main>
+{body}
+<noscript><p>The rest of this page needs JavaScript.</p></noscript>
+</main>
+<script id="data" type="application/json">{payload}</script>
+<script>{script}</script>
+</body>
+</html>
+"""
+
+
+def _digest(code: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(code.encode()).digest()).decode()

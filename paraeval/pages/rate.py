@@ -1,0 +1,15 @@
+"""The page on which raters work."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+
+from paraeval.pages.frame import asset, document
+from paraeval.rating.schemes import MARKS
+from paraeval.rating.study import Study
+from paraeval.readers.ratings import FORMAT
+
+
+def page(study: Study) -> str:
+    data = {"format": FORMAT, "study": study.id, "scheme": asdict(study.scheme), "marks": MARKS, "tasks": study.blind()}
+    return document("Rate these texts", asset("rate.html"), data, ["rate.js"])

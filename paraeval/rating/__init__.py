@@ -1,0 +1,1 @@
+"""Human evaluation: sampling blind tasks, and merging what raters send back."""

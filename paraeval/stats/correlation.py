@@ -1,0 +1,46 @@
+"""How well scores follow ratings."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from paraeval.arrays import Array
+from paraeval.stats.resampling import Resampling, percentiles
+
+KINDS = ("pearson", "spearman", "kendall")
+
+
+@dataclass(frozen=True)
+class Correlation:
+    """Both are None where one side never varies."""
+
+    value: float | None
+    ci: tuple[float, float] | None
+
+
+def coefficients(scores: Array, ratings: Array) -> Array:
+    """Pearson's r, Spearman's rho and Kendall's tau-b."""
+    if len(scores) < 2 or not np.ptp(scores) or not np.ptp(ratings):
+        return np.full(len(KINDS), np.nan)
+    ranked = np.corrcoef(stats.rankdata(scores), stats.rankdata(ratings))[0, 1]
+    return np.array([np.corrcoef(scores, ratings)[0, 1], ranked, stats.kendalltau(scores, ratings).statistic])
+
+
+def correlations(scores: Array, ratings: Array, sources: Array, resampling: Resampling) -> dict[str, Correlation]:
+    """Over the pairs that have a score. The intervals resample sources, each with all its pairs."""
+    defined = np.flatnonzero(~np.isnan(scores))
+    found = coefficients(scores[defined], ratings[defined])
+    if np.isnan(found).any():
+        return dict.fromkeys(KINDS, Correlation(None, None))
+    distinct, owners = np.unique(sources[defined], return_inverse=True)
+    draws = (
+        np.repeat(defined, row[owners].astype(int)) for block in resampling.weights(len(distinct)) for row in block
+    )
+    resampled = np.array([coefficients(scores[rows], ratings[rows]) for rows in draws])
+    return {
+        kind: Correlation(float(value), percentiles(column) if len(distinct) > 1 else None)
+        for kind, value, column in zip(KINDS, found, resampled.T, strict=True)
+    }
