@@ -76,6 +76,6 @@ def diagnose(corpus: Corpus, lang: str, sides: Sequence[str]) -> Iterator[str]:
 
     everything = [text for side in texts.values() for text in side]
     if lang not in UNSPACED and (guess := unspaced_language(everything)):
-        yield f"the text looks like {UNSPACED[guess]}, which --lang {lang} does not split into words. Pass --lang {guess}."
+        yield f"the text looks like {UNSPACED[guess]}, which --lang {lang} leaves unsplit. Pass --lang {guess}."
     elif lang == "en" and not all(map(looks_english, texts.values())):
         yield "the text does not look like English, but is scored with English models and stemming. Pass --lang."

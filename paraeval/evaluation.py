@@ -85,9 +85,9 @@ class Evaluator:
                         f"{corpus.locate('references', int(corpus.reference_counts.argmin()))}: this item has no "
                         f"reference, which {metric.name} needs. Add one, or remove the item from every file."
                     )
-        if any(metric.uses_model for metric in metrics) and not self._resources.ray:
-            if self.settings.device == "cuda" or self.settings.precision == "fp16":
-                choose_device(self.settings.device, self.settings.precision)
+        wants_cuda = self.settings.device == "cuda" or self.settings.precision == "fp16"
+        if wants_cuda and any(metric.uses_model for metric in metrics) and not self._resources.ray:
+            choose_device(self.settings.device, self.settings.precision)
         needs = {need for metric in metrics for need in metric.needs}
         sides = [side for side, need in (("sources", "source"), ("references", "references")) if need in needs]
         notes = [(corpus.name, note) for corpus in systems for note in diagnose(corpus, self.settings.lang, sides)]

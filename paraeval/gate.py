@@ -43,4 +43,5 @@ def failures(summary: Summary, requirements: Sequence[Requirement]) -> Iterator[
                 yield f"{system.name} fails {requirement}: it has no such score."
             elif not _RELATIONS[requirement.relation](score, requirement.bound):
                 side = "short" if requirement.relation[0] == ">" else "over"
-                yield f"{system.name} fails {requirement}: {score:.6g} is {side} by {abs(score - requirement.bound):.4g}."
+                gap = abs(score - requirement.bound)
+                yield f"{system.name} fails {requirement}: {score:.6g} is {side} by {gap:.4g}."

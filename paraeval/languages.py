@@ -11,15 +11,39 @@ from paraeval.errors import InputError
 UNSPACED = {"zh": "Chinese", "ja": "Japanese", "th": "Thai"}
 
 _SNOWBALL = {
-    "ar": "arabic", "da": "danish", "nl": "dutch", "fi": "finnish", "fr": "french", "de": "german",
-    "hu": "hungarian", "it": "italian", "no": "norwegian", "nb": "norwegian", "pt": "portuguese",
-    "ro": "romanian", "ru": "russian", "es": "spanish", "sv": "swedish",
+    "ar": "arabic",
+    "da": "danish",
+    "nl": "dutch",
+    "fi": "finnish",
+    "fr": "french",
+    "de": "german",
+    "hu": "hungarian",
+    "it": "italian",
+    "no": "norwegian",
+    "nb": "norwegian",
+    "pt": "portuguese",
+    "ro": "romanian",
+    "ru": "russian",
+    "es": "spanish",
+    "sv": "swedish",
 }
 _ALIASES = {
     **{name: code for code, name in _SNOWBALL.items()},
     **{name.lower(): code for code, name in UNSPACED.items()},
-    "english": "en", "eng": "en", "por": "pt", "zho": "zh", "cmn": "zh", "cn": "zh", "jpn": "ja", "jp": "ja",
-    "deu": "de", "fra": "fr", "spa": "es", "ita": "it", "rus": "ru", "tur": "tr",
+    "english": "en",
+    "eng": "en",
+    "por": "pt",
+    "zho": "zh",
+    "cmn": "zh",
+    "cn": "zh",
+    "jpn": "ja",
+    "jp": "ja",
+    "deu": "de",
+    "fra": "fr",
+    "spa": "es",
+    "ita": "it",
+    "rus": "ru",
+    "tur": "tr",
 }
 _SCRIPTS = {"ja": "[\u3040-\u30ff]", "zh": "[\u4e00-\u9fff]", "th": "[\u0e00-\u0e7f]"}
 _ENGLISH_WORDS = frozenset(

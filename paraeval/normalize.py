@@ -19,8 +19,22 @@ WRAPPED = re.compile(r"\"([^\"]+)\"|'((?:[^']|(?<=\w)'(?=\w)|(?<= )'(?=(?:s|re|v
 
 _STRAIGHT = str.maketrans(CURLY, '\'\'\'"""""', INVISIBLE)
 _ESCAPES = {
-    "-lrb-": "(", "-rrb-": ")", "-lsb-": "[", "-rsb-": "]", "-lcb-": "{", "-rcb-": "}", "``": '"', "''": '"',
-    "&apos;": "'", "&quot;": '"', "&amp;": "&", "&lt;": "<", "&gt;": ">", "&#91;": "[", "&#93;": "]", " @-@ ": "-",
+    "-lrb-": "(",
+    "-rrb-": ")",
+    "-lsb-": "[",
+    "-rsb-": "]",
+    "-lcb-": "{",
+    "-rcb-": "}",
+    "``": '"',
+    "''": '"',
+    "&apos;": "'",
+    "&quot;": '"',
+    "&amp;": "&",
+    "&lt;": "<",
+    "&gt;": ">",
+    "&#91;": "[",
+    "&#93;": "]",
+    " @-@ ": "-",
 }
 _ESCAPE = re.compile("|".join(map(re.escape, _ESCAPES)), re.IGNORECASE | re.ASCII)
 _GLUE = re.compile(

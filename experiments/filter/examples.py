@@ -106,7 +106,7 @@ def _neighbours(rows: Sequence[Rated], count: int) -> list[Example]:
 
 
 def tricked(lang: str, pairs: Sequence[Rated], each: int, seed: str, *, spoil: bool = True) -> Iterator[Example]:
-    """`each` examples of every trick that applies, made from the source or, with `spoil`, as often from its paraphrase."""
+    """`each` examples of every trick that applies, made from the source or, with `spoil`, also its paraphrase."""
     texts = [row.source for row in pairs]
     names = capitalised_names(texts)
     for kind, trick in TRICKS.items():

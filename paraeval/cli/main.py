@@ -6,7 +6,7 @@ import importlib
 import io
 import os
 import sys
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import click
 
@@ -41,7 +41,6 @@ class _Commands(click.Group):
         return [*_COMMANDS, *_plugins()]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        command: click.Command
         if cmd_name in _COMMANDS:
             module, _, attribute = _COMMANDS[cmd_name].partition(":")
             command = getattr(importlib.import_module(f"paraeval.cli.{module}"), attribute)
@@ -51,7 +50,7 @@ class _Commands(click.Group):
             return None
         else:
             raise unknown("command", cmd_name, self.list_commands(ctx))
-        return command
+        return cast(click.Command, command)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

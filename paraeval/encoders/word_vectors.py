@@ -48,7 +48,7 @@ def _load(path: str, stamp: object) -> WordVectors:
         try:
             vector = np.array(fields[-width:], np.float32)
         except ValueError:
-            vector = np.zeros(0)
+            vector = np.zeros(0, np.float32)
         # GloVe has a few words with spaces in them, but none that ends in a decimal number.
         surplus = len(fields) > width + 1 and fields[-width - 1].lstrip("-").replace(".", "", 1).isdecimal()
         if not len(fields) > len(vector) == width > 0 or surplus or not np.isfinite(vector).all():

@@ -111,7 +111,7 @@ def _connected(address: str) -> Iterator[Any]:
         ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(
-            f"Cannot join the Ray cluster at {address} ({first_line(error)}). Give the address that `ray start` printed."
+            f"Cannot join the Ray cluster at {address} ({first_line(error)}). Give the address from `ray start`."
         ) from error
     try:
         yield ray

@@ -35,8 +35,16 @@ _RULES = [
     )
 ]
 _EXPANSIONS = {
-    "can't": "can not", "cannot": "can not", "won't": "will not", "n't": " not", "'re": " are", "'m": " am",
-    "'ve": " have", "'ll": " will", "'d": " would", "'s": " is",
+    "can't": "can not",
+    "cannot": "can not",
+    "won't": "will not",
+    "n't": " not",
+    "'re": " are",
+    "'m": " am",
+    "'ve": " have",
+    "'ll": " will",
+    "'d": " would",
+    "'s": " is",
 }
 _CONTRACTION = regex.compile(
     r"\b(?:can't|cannot|won't)\b|n't\b|'(?:re|m|ve|ll|d)\b|(?<=\b(?:what|who|where|how|it|that|there|he|she))'s\b"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def _similarity(source: States, prediction: States) -> list[float]:
     of_prediction, of_source = (best[1:-1] for best in best_matches(prediction, source))
     precision, recall = of_prediction.mean(), of_source.mean()
     cosine = unit(source.vectors.mean(axis=0)) @ unit(prediction.vectors.mean(axis=0))
-    row = [2 * precision * recall / max(precision + recall, 1e-6), cosine, precision, recall]
+    row: list[Any] = [2 * precision * recall / max(precision + recall, 1e-6), cosine, precision, recall]
     for states, other, best in ((source, prediction, of_source), (prediction, source, of_prediction)):
         # A sentence encoder gives longer vectors to the tokens that carry the sentence.
         weights = np.linalg.norm(states.vectors[1:-1] - states.vectors.mean(axis=0), axis=1)

@@ -88,7 +88,8 @@ class Selection:
     def summary(self) -> Iterator[str]:
         reasons = collections.Counter(candidate.reason for group in self.groups for candidate in group)
         bare = [item for item, group in enumerate(self.groups) if all(candidate.reason for candidate in group)]
-        yield f"Kept {reasons['']} of {counted(reasons.total(), 'candidate')} for {counted(len(self.groups), 'source')}."
+        sources = counted(len(self.groups), "source")
+        yield f"Kept {reasons['']} of {counted(reasons.total(), 'candidate')} for {sources}."
         if rejected := [f"{count} {reason}" for reason, count in reasons.most_common() if reason]:
             yield f"Rejected: {', '.join(rejected)}."
         first = f"; the first is at {self.corpus.locate('sources', bare[0])}" if bare else ""

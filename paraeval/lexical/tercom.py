@@ -121,8 +121,9 @@ def _edits(prediction: Array, reference: Array) -> int:
                         _move(words, start, length, target, moved)
                         same = min(start, target)
                         gain = distance - _fill(moved, reference, costs, low, high, min(same, clean_rows) + 1)
-                        best, clean_rows = max(best, (gain, length, -start, -target)), same
-                        trials += 1
+                        if (gain, length, -start, -target) > best:
+                            best = (gain, length, -start, -target)
+                        clean_rows, trials = same, trials + 1
                     if trials >= _MOST_TRIALS:
                         return shifts + distance
         if best[0] <= 0:

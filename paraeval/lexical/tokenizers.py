@@ -63,7 +63,7 @@ def _base(name: str) -> Split:
     if name in _PATTERNS:
         import regex
 
-        return regex.compile(_PATTERNS[name]).findall  # type: ignore[no-any-return]
+        return regex.compile(_PATTERNS[name]).findall
     if name == "none":
         return str.split
     if name == "char":

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -22,7 +22,7 @@ from paraeval.metrics.batch import Batch
 from paraeval.metrics.bertscore import unit
 from paraeval.metrics.pretrained import Pretrained
 
-_POOLINGS = {
+_POOLINGS: dict[str, Callable[[Array], Array]] = {
     "pooling_mode_mean_tokens": lambda vectors: vectors.mean(axis=0),
     "pooling_mode_cls_token": lambda vectors: vectors[0],
     "pooling_mode_max_tokens": lambda vectors: vectors.max(axis=0),

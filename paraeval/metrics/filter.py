@@ -53,7 +53,8 @@ class Filter(Metric):
     def warnings(self, rows: Array) -> Iterator[str]:
         yield from super().warnings(rows)
         if self.model.card.lang == models.MULTILINGUAL and self.settings.lang not in _MEASURED:
-            yield f"{self.name} was measured on Portuguese and Chinese, not {self.settings.lang}. Check it with `correlate`."
+            lang = self.settings.lang
+            yield f"{self.name} was measured on Portuguese and Chinese, not {lang}. Check it with `paraeval correlate`."
 
     def statistics(self, batch: Batch) -> Array:
         """After the mean's columns come the codes of the two main reasons for a low score."""

@@ -1,0 +1,110 @@
+"""Ratings here are made by rule, to be counted. They are nobody's judgement."""
+
+import csv
+import json
+
+import krippendorff
+import pytest
+
+from tests.support import EXAMPLES, example, near
+
+FILES = f"{EXAMPLES}/preds.txt {EXAMPLES}/src.txt -s {EXAMPLES}/src.txt -r {EXAMPLES}/refs.txt --name alpha --name beta"
+
+
+def table(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.fixture
+def fill(tmp_path):
+    """Fills the sheet in and saves it as Excel does in much of Europe."""
+
+    def sheet(name, rate, **columns):
+        rows = [row | {"rating": rate(row), **columns} for row in table(tmp_path / "study/sheet.csv")]
+        with (tmp_path / name).open("w", encoding="utf-8-sig", newline="") as file:
+            writer = csv.DictWriter(file, list(rows[0]), delimiter=";")
+            writer.writeheader()
+            writer.writerows(rows[::-1])
+        return [row["rating"] for row in rows]
+
+    return sheet
+
+
+def is_copy(row):
+    return row["prediction"] in example("src")
+
+
+def test_the_sample_is_seeded_blind_and_shuffled(run, tmp_path):
+    for folder, seed in (("study", 0), ("again", 0), ("other", 1)):
+        assert run(f"rate sample {FILES} -n 8 -o {folder} --seed {seed}").status == 0
+    rows = table(tmp_path / "study/sheet.csv")
+    assert rows == table(tmp_path / "again/sheet.csv") != table(tmp_path / "other/sheet.csv")
+    firsts = list({row["source"]: row for row in reversed(rows)}.values())
+    assert len(firsts) == 8
+    assert 1 < sum(map(is_copy, firsts)) < 8
+    for name in ("rate.html", "sheet.csv", "guide.txt"):
+        assert "beta" not in (tmp_path / "study" / name).read_text(encoding="utf-8")
+    assert "exists" in run(f"rate sample {FILES} -o study").error
+
+
+def test_merged_sheets_give_results_alpha_and_a_ratings_table(run, fill, tmp_path):
+    run(f"rate sample {FILES} -o study")
+    one = fill("one.csv", lambda row: 0 if is_copy(row) else 4, fluency="Yes")
+    other = fill("other.csv", lambda row: 0 if is_copy(row) else 5, fluency="partly")
+    found = run("rate merge study one.csv other.csv one.csv -o ratings.csv --format json").json
+    assert found["raters"] == ["one", "other"]
+    assert found["alpha"] == near(krippendorff.alpha([one, other], level_of_measurement="ordinal"))
+    # One of alpha's ten outputs is a copy: it is rated once, for both systems.
+    assert [(system["name"], system["texts"], system["score"]) for system in found["systems"]] == [
+        ("alpha", 10, near(4.05)),
+        ("beta", 10, 0),
+    ]
+    assert found["systems"][0]["shares"] == near({"0": 10, "1": 0, "2": 0, "3": 0, "4": 45, "5": 45})
+    assert found["systems"][0]["criteria"] == {"fluency": 75}
+    assert len(table(tmp_path / "ratings.csv")) == 19
+    assert run("correlate ratings.csv -m copy-rate --resamples 20 --format json").json["metrics"]["copy-rate"][
+        "pearson"
+    ]["value"] == near(-1)
+    assert run("train-filter ratings.csv -o own.json --features paper --resamples 20").status == 0
+
+
+@pytest.mark.parametrize("kind", ["table", "markdown", "latex", "csv"])
+def test_the_six_categories(run, fill, kind):
+    run(f"rate sample {FILES} -o study --scheme categories")
+    fill("one.csv", lambda row: "Partial-hallucination" if is_copy(row) else 3)
+    found = run("rate merge study/key.json one.csv --format json").json
+    assert (found["alpha"], found["systems"][0]["score"], found["systems"][1]["shares"]["partial hallucination"]) == (
+        None,
+        90,
+        100,
+    )
+    assert "90.0" in run(f"rate merge study one.csv --format {kind}").out
+
+
+def test_bad_returns_name_their_line(run, fill):
+    run(f"rate sample {FILES} -o study")
+    run(f"rate sample {FILES} -o another --seed 1")
+    for rating in (6, "2,5", "good"):
+        fill("bad.csv", lambda row, rating=rating: rating)
+        assert f"bad.csv, line 2: the rating '{rating}' is not on the scale" in run("rate merge study bad.csv").error
+    fill("early.csv", lambda row: 1, rater="same")
+    fill("late.csv", lambda row: 2, rater="same")
+    assert "late.csv, line 2: same rated" in run("rate merge study early.csv late.csv").error
+    assert "not in this study" in run("rate merge another late.csv").error
+    assert "no row has a rating" in run("rate merge study study/sheet.csv").error
+    assert "is not a key" in run("rate merge late.csv study/key.json").error
+
+
+def test_format_1_stays_readable(run, write):
+    task = {"id": "r1-1", "item": 0, "source": "a", "reference": None, "prediction": "b", "systems": ["x"]}
+    write(
+        "key.json", json.dumps({"format": 1, "study": "r1", "scheme": "rubric", "systems": ["x", "y"], "tasks": [task]})
+    )
+    write("export.jsonl", [{"id": "r1-1", "rater": "one", "rating": "4", "relevance": "yes", "paraeval_format": 1}])
+    assert [system["score"] for system in run("rate merge key.json export.jsonl --format json").json["systems"]] == [
+        4,
+        None,
+    ]
+    write("export.jsonl", [{"id": "r1-1", "rating": "4", "paraeval_format": 2}])
+    assert "later paraeval" in run("rate merge key.json export.jsonl").error
