@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
 import paraeval
+from experiments.tables import show
 from paraeval.arrays import Array
 from paraeval.metrics.base import Metric
-from paraeval.renderers.grid import Cell, Figure, Grid, render
 from paraeval.report import scored_of
 from paraeval.stats.resampling import Resampling, percentiles
 
@@ -67,15 +67,17 @@ def simulate(metric: Metric, one: Array, other: Array, sources: int, trials: int
 
 
 def main() -> None:
-    rows: list[list[Cell]] = []
-    for metric, one, other in population(10_000, METRICS):
-        for sources in (30, 300):
-            rates = simulate(metric, one, other, sources, trials=2000)
-            rows.append(
-                [metric.name, Figure(str(sources)), *(Figure(f"{100 * rate:.1f}") for rate in vars(rates).values())]
-            )
-    header = ["Metric", "Sources", "Covered (%)", "False alarms, bootstrap (%)", "False alarms, randomisation (%)"]
-    print(render(Grid(header, rows), "markdown"), end="")
+    rows = (
+        [metric.name, sources, *(100 * rate for rate in astuple(simulate(metric, one, other, sources, trials=2000)))]
+        for metric, one, other in population(10_000, METRICS)
+        for sources in (30, 300)
+    )
+    show(
+        "Shares of 2,000 trials (%)",
+        ["Metric", "Sources", "Covered", "Bootstrap alarms", "Randomisation alarms"],
+        rows,
+        1,
+    )
 
 
 if __name__ == "__main__":

@@ -83,7 +83,7 @@ def test_the_callers_state_is_left_alone(tiny, capsys):
     def state():
         return (
             random.getstate(),
-            np.random.get_state()[1].tolist(),
+            np.random.get_state()[1].tolist(),  # noqa: NPY002
             torch.get_rng_state().tolist(),
             torch.is_grad_enabled(),
             torch.get_num_threads(),

@@ -44,6 +44,7 @@ def guide(scheme: Scheme) -> Iterator[str]:
 
 def read_answers(paths: Sequence[str], study: Study, encoding: str | None = None) -> list[Answer]:
     """A rater is named by the `rater` column, or else by the file."""
+    paths = list({Path(path).resolve(): path for path in paths}.values())
     stems = [Path(path).stem for path in paths]
     found: dict[tuple[str, str], tuple[Answer, str]] = {}
     for path, stem in zip(paths, stems, strict=True):

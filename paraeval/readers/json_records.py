@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from paraeval.errors import InputError
@@ -14,7 +14,7 @@ _SPACE = re.compile(r"\s*")
 _SEPARATOR = re.compile(r"[\s,]*")
 
 
-def read_json(name: str, lines: list[str], bare_column: str) -> list[Record]:
+def read_json(name: str, lines: list[str], bare_column: str, is_known: Callable[[str], bool]) -> list[Record]:
     """Objects one after another, a list of them, or one object of columns. A bare text goes in `bare_column`."""
     text = "\n".join(lines)
     try:
@@ -22,7 +22,7 @@ def read_json(name: str, lines: list[str], bare_column: str) -> list[Record]:
         if len(values) == 1 and isinstance(values[0][1], list):
             values = list(_values(text[: text.rindex("]")], text.index("[") + 1, _SEPARATOR))
         elif len(values) == 1 and isinstance(values[0][1], dict):
-            values = [(values[0][0], row) for row in _unwrap(name, values[0][1])]
+            values = [(values[0][0], row) for row in _unwrap(name, values[0][1], is_known)]
     except json.JSONDecodeError as error:
         raise InputError(f"{name}, line {error.lineno}: not valid JSON ({error.msg}). Repair that line.") from error
     except (RecursionError, _RepeatedKeyError) as error:
@@ -51,11 +51,11 @@ def _values(text: str, position: int, between: re.Pattern[str]) -> Iterator[tupl
         yield line, value
 
 
-def _unwrap(name: str, document: dict[str, Any]) -> list[Any]:
+def _unwrap(name: str, document: dict[str, Any], is_known: Callable[[str], bool]) -> list[Any]:
     """The rows of a file that is one object: a wrapper around them, columns, or a single row."""
     cells = list(document.values())
     wrapped = [cell for cell in cells if isinstance(cell, list) and cell and all(isinstance(x, dict) for x in cell)]
-    if len(wrapped) == 1:
+    if len(wrapped) == 1 and (any(map(is_known, wrapped[0][0])) or not any(map(is_known, document))):
         return wrapped[0]
     if cells and all(isinstance(cell, dict) for cell in cells):
         if all(key.isdigit() for cell in cells for key in cell):  # pandas' default layout

@@ -41,11 +41,12 @@ class Table:
 
     @classmethod
     def parse(cls, name: str, lines: list[str], layout: str, chosen: Mapping[str, str], bare: str) -> Table:
+        known = functools.partial(is_known, chosen=chosen)
         if layout in ("csv", "tsv"):
             delimiters = ",;\t|" if layout == "csv" else "\t,;|"
-            records = read_delimited(name, lines, delimiters, lambda column: is_known(column, chosen))
+            records = read_delimited(name, lines, delimiters, known)
         else:
-            records = read_json(name, lines, chosen.get(bare, bare))
+            records = read_json(name, lines, chosen.get(bare, bare), known)
         if not records:
             raise InputError(f"{name} has no rows. Give a header and at least one row.")
         return cls(name, records, chosen)

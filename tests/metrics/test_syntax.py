@@ -45,9 +45,8 @@ def scored(run, write):
 
     def scores(trees, flags="-m ted-r,ted-e,st-edit,parse-similarity"):
         write("p.trees", trees)
-        return run(
-            f"score p.txt --candidates 3 --trees p.trees --ref-trees ref.trees --exemplar-trees exemplar.trees --format json {flags}"
-        )
+        files = "--trees p.trees --ref-trees ref.trees --exemplar-trees exemplar.trees"
+        return run(f"score p.txt --candidates 3 {files} --format json {flags}")
 
     return scores
 

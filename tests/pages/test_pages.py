@@ -16,9 +16,8 @@ def fits(page):
 
 @WIDTHS
 def test_the_report_shows_scores_plots_and_the_worst_pairs_first(run, visit, width):
-    outcome = run(
-        f"score {EXAMPLES}/preds.txt {EXAMPLES}/refs.txt -s {EXAMPLES}/src.txt --fast --baselines --ci --html r.html --format json"
-    )
+    files = f"{EXAMPLES}/preds.txt {EXAMPLES}/refs.txt -s {EXAMPLES}/src.txt"
+    outcome = run(f"score {files} --fast --baselines --ci --html r.html --format json")
     page, entry = visit("r.html", width), outcome.json["systems"][0]["metrics"]["relevance"]
     assert page.locator("#scores td").first.text_content() == "{:.2f} [{:.2f}, {:.2f}]".format(
         entry["score"], *entry["ci"]

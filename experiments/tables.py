@@ -1,0 +1,15 @@
+"""Experiments print Markdown tables, which the docs quote."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from paraeval.renderers.grid import Figure, Grid, render
+
+
+def show(title: str, header: Sequence[str], rows: Iterable[Sequence[str | float]], digits: int = 3) -> None:
+    def figure(cell: str | float) -> Figure:
+        return Figure(f"{cell:.{digits}f}" if isinstance(cell, float) else str(cell))
+
+    cells: list[list[str | Figure]] = [[str(label), *map(figure, rest)] for label, *rest in rows]
+    print(f"{title}\n\n{render(Grid(header, cells), 'markdown')}", flush=True)
