@@ -1,0 +1,1 @@
+"""Times paraeval beside its peers: `python -m benchmarks [NAME...]`. Run nothing else meanwhile."""

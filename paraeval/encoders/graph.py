@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -14,8 +15,19 @@ from paraeval.arrays import Array
 # CPUs without VNNI add pairs of 8-bit products in 16 bits: 2 * 255 * 64 is the most that cannot overflow.
 _WEIGHT_RANGE = 64
 _ACTIVATION_RANGE = 127
+_ZERO = np.uint8(128)
+# A few dimensions of a transformer's states are huge, and would leave the rest no precision. Turning states and
+# weights by the same orthogonal matrix keeps their product and spreads those dimensions over their neighbours.
+_MIXED_TOGETHER = 32
+_ROWS_AT_ONCE = 64  # Of a weight matrix, so that the passes over them stay in the processor's cache.
 _INLINE_BYTES = 1024
 _MICROSOFT_OPS = ("MatMulIntegerToFloat", "BiasGelu", "FastGelu")
+
+
+def _hadamard(size: int) -> Array:
+    """Orthogonal, with entries of equal size. `size` is a power of two."""
+    places = np.arange(size)
+    return np.asarray((-1.0) ** np.bitwise_count(places[:, None] & places) / math.sqrt(size), np.float32)
 
 
 class Graph:
@@ -25,6 +37,7 @@ class Graph:
         self.weight = weight
         self.int8 = int8
         self.external: dict[str, Array] = {}
+        self._quantised: dict[str, tuple[str, str]] = {}
         self._nodes: list[onnx.NodeProto] = []
         self._inputs: list[onnx.ValueInfoProto] = []
         self._constants: list[onnx.TensorProto] = []
@@ -60,16 +73,28 @@ class Graph:
         """`rows @ weight.T`. In int8 each token has its own scale, so its neighbours cannot move it."""
         if exact or not self.int8:
             return self.op("Gemm", rows, weight, transB=1)
-        scales = np.maximum(np.maximum(weight.max(axis=1), -weight.min(axis=1)), 1e-12) / _WEIGHT_RANGE
-        scaled = weight / scales[:, None]
-        integers = np.rint(scaled, out=scaled).astype(np.int8).T
-        highest, lowest = self.op("ReduceMax", rows, [1]), self.op("ReduceMin", rows, [1])
-        peak = self.op("Max", highest, self.op("Neg", lowest), 1e-12)
-        zero = np.uint8(128)
-        stretched = self.op("Mul", rows, self.op("Div", float(_ACTIVATION_RANGE), peak))
-        quantised = self.op("QuantizeLinear", stretched, 1.0, zero)
-        result = self.op("MatMulIntegerToFloat", quantised, integers, 1 / _ACTIVATION_RANGE, scales, zero)
-        return self.op("Mul", result, peak)
+        mixing = _hadamard(math.gcd(weight.shape[1], _MIXED_TOGETHER))
+        integers, scales = np.empty(weight.shape[::-1], np.int8), np.empty(len(weight), np.float32)
+        for part in (slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(weight), _ROWS_AT_ONCE)):
+            mixed = (weight[part].reshape(-1, len(mixing)) @ mixing).reshape(-1, weight.shape[1])
+            scales[part] = np.maximum(np.maximum(mixed.max(axis=1), -mixed.min(axis=1)), 1e-12) / _WEIGHT_RANGE
+            mixed /= scales[part, None]
+            integers[:, part] = np.rint(mixed, out=mixed).astype(np.int8).T
+        quantised, peak = self._quantise(rows, mixing, weight.shape[1])
+        return self.op(
+            "Mul", self.op("MatMulIntegerToFloat", quantised, integers, 1 / _ACTIVATION_RANGE, scales, _ZERO), peak
+        )
+
+    def _quantise(self, rows: str, mixing: Array, width: int) -> tuple[str, str]:
+        if rows not in self._quantised:
+            mixed = self.op(
+                "Reshape", self.op("MatMul", self.op("Reshape", rows, [-1, len(mixing)]), mixing), [-1, width]
+            )
+            highest, lowest = self.op("ReduceMax", mixed, [1]), self.op("ReduceMin", mixed, [1])
+            peak = self.op("Max", highest, self.op("Neg", lowest), 1e-12)
+            stretched = self.op("Mul", mixed, self.op("Div", float(_ACTIVATION_RANGE), peak))
+            self._quantised[rows] = self.op("QuantizeLinear", stretched, 1.0, _ZERO), peak
+        return self._quantised[rows]
 
     def linear(self, rows: str, name: str, *, exact: bool = False) -> str:
         product = self.product(rows, self.weight(f"{name}.weight"), exact=exact)
