@@ -18,7 +18,9 @@ def checkout(tmp_path):
     if not (ROOT / ".git").exists():
         pytest.skip("needs a git checkout")
     folder = tmp_path / "checkout"
-    for name in subprocess.check_output(["git", "ls-files", "-co", "--exclude-standard"], cwd=ROOT, text=True).splitlines():
+    for name in subprocess.check_output(
+        ["git", "ls-files", "-co", "--exclude-standard"], cwd=ROOT, text=True
+    ).splitlines():
         if (ROOT / name).is_file():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, folder / name)
@@ -40,8 +42,12 @@ def test_it_installs_and_runs_outside_the_checkout(checkout, tmp_path, way):
 
     assert outside(sys.executable, "-c", "import paraeval; print(paraeval.__file__)").startswith(str(site))
     flags = ["--fast", "--baselines", "--html", "report.html", "--format", "json"]
-    document = json.loads(outside(site / "bin/paraeval", "score", EXAMPLES / "preds.txt", "--source", EXAMPLES / "src.txt", *flags))
-    assert document["systems"][0]["metrics"]["filter"]["score"] == near(result("filter", example("preds"), example("src")).score, 0.01)
+    document = json.loads(
+        outside(site / "bin/paraeval", "score", EXAMPLES / "preds.txt", "--source", EXAMPLES / "src.txt", *flags)
+    )
+    assert document["systems"][0]["metrics"]["filter"]["score"] == near(
+        result("filter", example("preds"), example("src")).score, 0.01
+    )
 
 
 def test_the_readmes_first_table_is_what_the_command_prints(run, monkeypatch):
@@ -61,6 +67,8 @@ def test_the_gate_recipe_passes(run, monkeypatch):
 
 def test_links_in_the_docs_lead_somewhere():
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    links = [(page, link) for page in pages for link in re.findall(r"\]\(([^)#:]+)[#)]", page.read_text(encoding="utf-8"))]
+    links = [
+        (page, link) for page in pages for link in re.findall(r"\]\(([^)#:]+)[#)]", page.read_text(encoding="utf-8"))
+    ]
     assert links
     assert [link for page, link in links if not (page.parent / link).exists()] == []

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from experiments.filter.examples import Example, examples
+from experiments.filter.tricks import TRICKS
 from paraeval.arrays import Array
 from paraeval.encoders.models import Models
 from paraeval.engine.cache import Cache
@@ -16,8 +17,10 @@ from paraeval.filter.features import FeatureSet
 from paraeval.filter.model import MULTILINGUAL, Card, Model, shipped_path
 
 MODELS = Models("auto")
-# The two small sets are the only ones in which people rated real paraphrase candidates.
-_WEIGHTS = {"twitter": 4.0, "bq": 4.0}
+# Chosen on the dev splits. Twitter is small, and the only English set in which people rated real candidates.
+_WEIGHTS = {"twitter": 8, "bq": 3, "stsb": 3, "stsb-pt": 3, "assin2": 3, "paws": 2, "synonym": 2} | dict.fromkeys(
+    TRICKS, 3
+)
 
 
 def features(family: str, rows: Sequence[Example]) -> Array:
@@ -31,7 +34,8 @@ def features(family: str, rows: Sequence[Example]) -> Array:
 
 
 def _report(done: int, total: int) -> None:
-    print(f"features: {done} of {total}", end="\r", file=sys.stderr)
+    if sys.stderr.isatty():
+        print(f"features: {done} of {total}", end="\r", file=sys.stderr)
 
 
 def fit(score: str, family: str, rows: Sequence[Example], matrix: Array, feature_set: str = "full") -> Model:

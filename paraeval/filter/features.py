@@ -14,6 +14,7 @@ from paraeval.encoders.models import Models
 from paraeval.filter import neural, surface
 from paraeval.filter.canonical import canonical, ending_alike, letters, restore_case
 from paraeval.filter.surface import Pair
+from paraeval.languages import UNSPACED
 
 SETS = ("full", "paper")
 
@@ -27,6 +28,7 @@ _FEATURES = {
     "jumps:order",
     "facts": "-numbers-lost:number -numbers-added:number -numbers-changed:number -names-lost:name -names-added:name "
     "-names-changed:name -negation:negation -question-changed:question",
+    "script": "unspaced:none",
     "similarity": "bertscore:meaning +cosine:meaning token-precision:added token-recall:lost -worst-lost:lost "
     "-share-lost:lost -heaviest-lost:lost -worst-added:added -share-added:added -heaviest-added:added",
     "entailment": "+entailed:added +entails:lost -contradicted:contradiction -contradicts:contradiction "
@@ -70,7 +72,8 @@ class FeatureSet:
 
     @functools.cached_property
     def features(self) -> list[Feature]:
-        blocks = [block for block in _FEATURES if self.english or block not in ("entailment", "fluency")]
+        unused = ("script",) if self.english else ("entailment", "fluency")
+        blocks = [block for block in _FEATURES if block not in unused]
         every = [feature for block in blocks for feature in _listed(block)]
         return [feature for feature in every if self.name == "full" or feature.name in _PAPER]
 
@@ -106,6 +109,7 @@ class FeatureSet:
             cased = [(spelled[source], spelled[prediction]) for source, prediction in plain]
             blocks["shape"] = np.array([surface.shape(*pair) for pair in plain])
             blocks["facts"] = np.array([surface.facts(*pair, lang, names) for pair in plain])
+            blocks["script"] = np.full((len(plain), 1), lang in UNSPACED)  # Its "words" are characters.
         for block in (block for block in self._blocks if block in _NEURAL):
             compute = functools.partial(_NEURAL[block], checkpoint=self.checkpoints[block], models=models)
             texts_read = plain if block == "similarity" else cased

@@ -31,6 +31,7 @@ _REASONS = {
 }
 _CODES = {name: code for code, name in enumerate(_REASONS)}
 _ONLY_IF_PRESENT = ("repeats", "order", "number", "name", "negation", "question")
+_CHECKABLE = ("number", "name", "negation")  # Told first: a reader can see them at a glance.
 _SHOWN = 2
 _LOW, _NOTABLE, _CLOSE, _UNEVEN = 0.6, 0.02, 0.6, 0.3
 
@@ -43,7 +44,7 @@ def by_rule(readable: Array, ceilings: Array, card: Card) -> Array:
 
 
 def from_trees(model: Model, features: Array, scores: Array, ruled: Array) -> Array:
-    """For scores in the lower three fifths of the scale: the rule, if any, then the largest losses."""
+    """For scores in the lower three fifths of the scale: any rule, then changed facts, then the largest losses."""
     card, listed = model.card, model.card.feature_set.features
     names, scale = card.feature_set.names, card.high - card.low
     contributions, losses = model.contributions(features), np.zeros((len(features), len(_CODES)))
@@ -53,12 +54,16 @@ def from_trees(model: Model, features: Array, scores: Array, ruled: Array) -> Ar
             applies = np.abs(features[:, column]) > _UNEVEN
         losses[:, _CODES[feature.reason]] -= contributions[:, column] * applies
     close = features[:, names.index("self-rouge-1")] > _CLOSE
-    losses[close, _CODES["close"]] = losses[close, _CODES["overlap"]] * card.rubric
+    overlap = losses[:, _CODES["overlap"]].copy()
     losses[close, _CODES["overlap"]] = losses[:, _CODES["none"]] = 0
-    losses[np.arange(len(losses)), ruled[:, 0].astype(int)] = np.where(ruled[:, 0], np.inf, 0)
-    largest = np.argsort(-losses, axis=1, kind="stable")[:, :_SHOWN]
-    notable = np.take_along_axis(losses, largest, axis=1) > _NOTABLE * scale
-    notable[:, 0] = losses.max(axis=1) > 0
+    # Closeness holds a faithful rewrite down, but is beside the point for one that has worse faults.
+    losses[:, _CODES["close"]] = overlap * (card.rubric & close & (overlap > losses.clip(0).sum(axis=1)))
+    rule = np.arange(len(_CODES)) == np.where(ruled[:, :1], ruled[:, :1], -1)
+    checkable = np.isin(list(_CODES), _CHECKABLE) & (losses > _NOTABLE * scale / 2)
+    ranks = losses + scale * (4 * rule + 2 * checkable)
+    largest = np.argsort(-ranks, axis=1, kind="stable")[:, :_SHOWN]
+    notable = np.take_along_axis(ranks, largest, axis=1) > _NOTABLE * scale
+    notable[:, 0] = ranks.max(axis=1) > 0
     return np.asarray(largest * notable * (scores < card.low + _LOW * scale)[:, None])
 
 

@@ -11,12 +11,12 @@ from paraeval.filter import surface
 from paraeval.filter.canonical import canonical, is_copy
 
 COPY, UNRELATED, BROKEN, REWRITE = 0.0, 1.0, 2.0, 3.0
-NOT_REWRITTEN = 2.4
-_PARTLY, _FAITHFUL = 0.5, 0.85
+NOT_REWRITTEN = 2.8
+_PARTLY, _FAITHFUL = 0.45, 0.95
 
 
 def ceilings(pairs: Sequence[tuple[str, str]]) -> Array:
-    """The most that each pair can score: a copy 0, and a text that only adds or drops words under 2.5."""
+    """The most that each pair can score: a copy 0, and a text that only adds or drops words under 3."""
     return np.array([_ceiling(*pair) for pair in pairs])
 
 

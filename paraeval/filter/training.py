@@ -16,7 +16,7 @@ from paraeval.filter.surface import Pair
 
 _PAIRS_AT_ONCE = 1000
 _ROUNDS = 400
-_PARAMETERS = {"max_depth": 5, "eta": 0.04, "subsample": 0.7, "colsample_bytree": 0.5, "lambda": 10}
+_PARAMETERS = {"max_depth": 6, "eta": 0.05, "subsample": 0.7, "colsample_bytree": 0.5, "lambda": 10}
 
 
 @dataclass(frozen=True)
