@@ -6,6 +6,7 @@ import contextlib
 import logging
 import os
 import socket
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 from urllib.parse import urlsplit
@@ -32,7 +33,8 @@ def on_cluster(address: str, models: Models | None) -> Runner:
     """`models` gives the actors' device and precision; without it, shards run as plain tasks."""
 
     def run(shards: Sequence[Shard]) -> Iterator[tuple[int, Statistics]]:
-        with _connected(address) as ray:
+        # Ray prints a worker's death to standard output, where the results go.
+        with contextlib.redirect_stdout(sys.stderr), _connected(address) as ray:
             actors = _actors(ray, models, len(shards)) if models else []
             task = ray.remote(max_retries=_RETRIES)(score_shard)
             cores = max(1, int(ray.cluster_resources().get("CPU", 1)))

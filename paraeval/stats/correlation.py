@@ -40,6 +40,8 @@ def correlations(scores: Array, ratings: Array, sources: Array, resampling: Resa
         np.repeat(defined, row[owners].astype(int)) for block in resampling.weights(len(distinct)) for row in block
     )
     resampled = np.array([coefficients(scores[rows], ratings[rows]) for rows in draws])
+    # A resample repeats pairs, and those ties would move Kendall's whole interval off its estimate.
+    resampled = np.clip(resampled - np.nanmedian(resampled, axis=0) + found, -1, 1)
     return {
         kind: Correlation(float(value), percentiles(column) if len(distinct) > 1 else None)
         for kind, value, column in zip(KINDS, found, resampled.T, strict=True)

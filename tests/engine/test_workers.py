@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import secrets
 import shutil
 import subprocess
 import sys
@@ -56,6 +57,7 @@ def cluster():
             "HF_HUB_OFFLINE": "1",
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_TMPDIR": folder,
+            "RAY_AUTH_TOKEN": secrets.token_hex(16),
             "PARAEVAL_CACHE": folder,
         }
         subprocess.run([sys.executable, "-m", "paraeval", "models", "download", "--fast"], check=True)

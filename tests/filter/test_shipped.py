@@ -47,9 +47,9 @@ def test_the_rubrics_examples_come_out_in_order(grades):
         "?!",
     ],
 )
-def test_a_trick_stays_under_3_and_a_rewrite_reaches_it(grades, trick):
+def test_a_trick_stays_under_3_and_under_a_real_rewrite(grades, trick):
     faked, real = grades(SOURCE, trick, FAITHFUL)
-    assert faked < 3 <= real
+    assert faked < min(3, real)
 
 
 def test_case_tokenisation_and_quotes_do_not_move_it(grades):

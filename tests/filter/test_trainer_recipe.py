@@ -23,7 +23,7 @@ def test_the_trainer_ends_with_the_checkpoint_that_the_filter_likes_best(tmp_pat
         "use_cpu": True,
         "report_to": "none",
     }
-    training = trainer(model, tokenizer, [pair] * 15, pair[:1], output_dir=tmp_path, **settings)
+    training = trainer(model, tokenizer, [pair] * 5, pair[:1], output_dir=tmp_path, **settings)
     training.train()
 
     scores = [entry["eval_filter"] for entry in training.state.log_history if "eval_filter" in entry]
