@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 from paraeval.renderers.grid import Figure, Grid, render
 
 
-def show(title: str, header: Sequence[str], rows: Iterable[Sequence[str | float]], digits: int = 3) -> None:
-    def figure(cell: str | float) -> Figure:
+def show(title: str, header: Sequence[str], rows: Iterable[Sequence[object]], digits: int = 3) -> None:
+    def figure(cell: object) -> Figure:
         return Figure(f"{cell:.{digits}f}" if isinstance(cell, float) else str(cell))
 
     cells: list[list[str | Figure]] = [[str(label), *map(figure, rest)] for label, *rest in rows]
