@@ -19,17 +19,24 @@ def pins() -> dict[str, dict[str, str]]:
     return dict(json.loads(resources.files("paraeval").joinpath("data/corpora.json").read_text(encoding="utf-8")))
 
 
-def fetch(name: str) -> Path:
-    """The file from the folder `PARAEVAL_DATA` if it is there, else from the cache, downloaded if need be."""
+def at_hand(name: str) -> Path | None:
+    """The file from the folder `PARAEVAL_DATA` if it is there, else from the cache."""
     if (pin := pins().get(name)) is None:
         raise unknown("data file", name, pins())
-    cached = cache_folder() / "data" / name
     given = [Path(folder, name)] if (folder := os.environ.get("PARAEVAL_DATA")) else []
-    for path in (*given, cached):
+    for path in (*given, cache_folder() / "data" / name):
         if path.is_file():
             if sha256(path) != pin["sha256"]:
                 raise ModelError(f"{path} differs from the pinned file. Delete it, or restore it from {pin['url']}.")
             return path
+    return None
+
+
+def fetch(name: str) -> Path:
+    """The file, downloaded to the cache unless it is at hand."""
+    if path := at_hand(name):
+        return path
+    pin, cached = pins()[name], cache_folder() / "data" / name
     cached.parent.mkdir(parents=True, exist_ok=True)
     with replacing(cached) as scratch:
         try:

@@ -65,6 +65,14 @@ def parse_language(code: str) -> str:
     return primary
 
 
+def language_name(code: str) -> str:
+    """In English, for a prompt."""
+    lang = parse_language(code)
+    if name := {"en": "english", **_SNOWBALL, **UNSPACED}.get(lang):
+        return name.capitalize()
+    raise InputError(f"paraeval has no name for the language {code!r} to prompt a model with. Use a Marian model.")
+
+
 def stemmer_name(lang: str) -> str:
     return "porter" if lang == "en" else f"snowball-{_SNOWBALL[lang]}" if lang in _SNOWBALL else "none"
 

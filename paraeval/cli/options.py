@@ -48,19 +48,19 @@ def once(*names: str, **settings: Any) -> Callable[[Any], Any]:
     return click.option(*names, multiple=True, callback=only, **{"metavar": "FILE", **settings})
 
 
-def _column(role: str) -> Callable[[Any], Any]:
+def column(role: str) -> Callable[[Any], Any]:
     return click.option(f"--{role}-column", metavar="NAME", help=f"The table's {role} column, if its name is unusual.")
 
 
 encoding = click.option("--encoding", metavar="NAME", help="Encoding of the files that are not UTF-8, such as cp1252.")
-_table = together(encoding, *map(_column, _ROLES[:3]))
-rating_table = together(_table, _column("rating"))
+table = together(encoding, *map(column, _ROLES[:3]))
+rating_table = together(table, column("rating"))
 files = together(
     once("-s", "--source", help="Sources, one on each line."),
     click.option("-r", "--ref", metavar="FILE", multiple=True, help="References; repeat for several."),
     click.option("--candidates", metavar="K[,K...]", help="Lines for each source, for all systems or for each."),
     click.option("--layout", type=click.Choice(_LAYOUTS), help="Layout of the predictions, if it is not recognised."),
-    _table,
+    table,
 )
 names = click.option("--name", metavar="NAME", multiple=True, help="Each system's name, in order. Runs share a name.")
 trees = together(

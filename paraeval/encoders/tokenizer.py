@@ -52,7 +52,7 @@ class Tokenizer:
                 self._native.no_padding()
                 self.markers = frozenset(self([""])[0].ids)
             else:
-                self._wrapped = _load_with_transformers(checkpoint)
+                self._wrapped = load_with_transformers(checkpoint)
                 self.markers = frozenset({self._wrapped.cls_token_id, self._wrapped.sep_token_id} - {None})
         except ModelError:
             raise
@@ -86,7 +86,7 @@ class Tokenizer:
         return list(zip(batch["input_ids"], types, strict=True))
 
 
-def _load_with_transformers(checkpoint: Checkpoint) -> Any:
+def load_with_transformers(checkpoint: Checkpoint) -> Any:
     from transformers import AutoTokenizer
 
     tokenizer = AutoTokenizer.from_pretrained(checkpoint.folder(), trust_remote_code=False)

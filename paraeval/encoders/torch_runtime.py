@@ -52,7 +52,7 @@ class TorchRuntime:
 
 
 @contextlib.contextmanager
-def _quietly() -> Iterator[None]:
+def quietly() -> Iterator[None]:
     """transformers reports on loading, and draws random numbers for heads that we then drop."""
     logging: Any = transformers.utils.logging
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
@@ -70,7 +70,7 @@ def _quietly() -> Iterator[None]:
 def _load(checkpoint: Checkpoint, task: Task) -> Any:
     loader = getattr(transformers, _CLASSES.get(task.kind, "AutoModel"))
     try:
-        with _quietly():
+        with quietly():
             model, report = loader.from_pretrained(
                 checkpoint.folder(), dtype=torch.float32, output_loading_info=True, trust_remote_code=False
             )

@@ -33,21 +33,13 @@ def on_cluster(address: str, models: Models | None) -> Runner:
     """`models` gives the actors' device and precision; without it, shards run as plain tasks."""
 
     def run(shards: Sequence[Shard]) -> Iterator[tuple[int, Statistics]]:
-        # Ray prints a worker's death to standard output, where the results go.
-        with contextlib.redirect_stdout(sys.stderr), _connected(address) as ray:
+        with connected(address) as ray:
             actors = _actors(ray, models, len(shards)) if models else []
             task = ray.remote(max_retries=_RETRIES)(score_shard)
             cores = max(1, int(ray.cluster_resources().get("CPU", 1)))
             slots = [actor.score.remote for actor in actors] or [task.remote] * (2 * cores)
             try:
                 yield from _drain(ray, slots, shards, [actor.__ray_ready__.remote() for actor in actors])
-            except ray.exceptions.RayError as error:
-                if isinstance(cause := getattr(error, "cause", None), ParaevalError):
-                    raise cause from None
-                raise ParaevalError(
-                    f"Ray could not finish a shard ({first_line(cause or error)}). "
-                    "Check that every node has this version of paraeval and enough memory."
-                ) from error
             finally:
                 for actor in actors:
                     ray.kill(actor)
@@ -93,7 +85,23 @@ def _actors(ray: Any, models: Models, most: int) -> list[Any]:
 
 
 @contextlib.contextmanager
-def _connected(address: str) -> Iterator[Any]:
+def connected(address: str) -> Iterator[Any]:
+    """Gives the `ray` module, and turns its errors into ours."""
+    # Ray prints a worker's death to standard output, where the results go.
+    with contextlib.redirect_stdout(sys.stderr), _joined(address) as ray:
+        try:
+            yield ray
+        except ray.exceptions.RayError as error:
+            if isinstance(cause := getattr(error, "cause", None), ParaevalError):
+                raise cause from None
+            raise ParaevalError(
+                f"Ray could not finish a task ({first_line(cause or error)}). "
+                "Check that every node has this version of paraeval and enough memory."
+            ) from error
+
+
+@contextlib.contextmanager
+def _joined(address: str) -> Iterator[Any]:
     """Join the cluster, and leave it again unless the caller had joined it already."""
     try:
         import ray

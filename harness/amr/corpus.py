@@ -1,0 +1,210 @@
+"""Reading and writing files of PENMAN graphs.
+
+`penman.load` stops without a word at stray text or a surplus bracket, so the file is cut into graphs here and
+each is parsed alone.
+"""
+
+from __future__ import annotations
+
+import logging
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import penman
+
+from paraeval.corpus import MAX_CHARACTERS
+from paraeval.errors import InputError, counted, warn
+from paraeval.readers.text import read_lines, shown
+
+Node = tuple[str, list[tuple[str, Any]]]
+"""As the penman library has it: a variable, and its branches with the concept first."""
+
+_MOST_DEPTH, _MOST_NAMED = 100, 10
+_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*"')
+_KEY = re.compile(r"(?:^#+\s*|\s)::([^\s:]+)")
+_SENTENCE_KEY = re.compile(r"(snt|tok)([-_]\w+)?")
+_PARAPHRASE = "paraphrase-"
+
+logging.getLogger("penman").addHandler(logging.NullHandler())  # What it would log, `_flaw` reports.
+
+
+@dataclass(frozen=True)
+class Graph:
+    """`comments` and `notation` are as the file has them, less its paraphrases."""
+
+    node: Node
+    sentence: str
+    paraphrases: tuple[str, ...] = ()
+    comments: tuple[str, ...] = ()
+    notation: str = ""
+
+    @property
+    def references(self) -> tuple[str, ...]:
+        return (self.sentence, *self.paraphrases)
+
+
+@dataclass
+class _Block:
+    start: int
+    comments: list[str] = field(default_factory=list)
+    metadata: dict[str, str] = field(default_factory=dict)
+    lines: dict[int, str] = field(default_factory=dict)
+    depth: int = 0
+
+
+class _BrokenError(Exception):
+    def __init__(self, line: int, problem: str) -> None:
+        self.line, self.problem = line, problem
+
+
+@dataclass(frozen=True)
+class Reader:
+    """`field` names the metadata that holds the sentence, where that is not `snt`, `tok` or the like of `tok-pt`."""
+
+    encoding: str | None = None
+    field: str = ""
+    skip_broken: bool = False
+
+    def __call__(self, path: str, *, need_sentences: bool = True) -> list[Graph]:
+        return self.parse(shown(path), read_lines(path, self.encoding), need_sentences=need_sentences)
+
+    def parse(self, name: str, lines: Sequence[str], *, need_sentences: bool = True) -> list[Graph]:
+        graphs, broken = [], []
+        for block in _blocks(lines):
+            try:
+                graphs.append(self._graph(block, need_sentences))
+            except _BrokenError as error:
+                named = f", graph {block.metadata['id']}" if block.metadata.get("id") else ""
+                broken.append(f"{name}, line {error.line}{named}: {error.problem}.")
+        if broken and not (self.skip_broken and graphs):
+            more = f" {len(broken) - _MOST_NAMED} more follow." if len(broken) > _MOST_NAMED else ""
+            fix = "Mend each, or pass --skip-broken to go on without them." if graphs else "Give a PENMAN corpus."
+            raise InputError(f"{' '.join(broken[:_MOST_NAMED])}{more} {fix}")
+        if not graphs:
+            raise InputError(f"{name} has no graphs. Give a PENMAN corpus.")
+        for problem in broken:
+            warn(problem)
+        if broken:
+            warn(f"{name}: went on without {counted(len(broken), 'graph')} of {len(graphs) + len(broken)}.")
+        return graphs
+
+    def _graph(self, block: _Block, need_sentence: bool) -> Graph:
+        node, metadata = _node(block), block.metadata
+        usual = sorted(filter(_SENTENCE_KEY.fullmatch, metadata), key=lambda key: (len(key) > 3, key.endswith("en")))
+        sentence = next(filter(None, map(metadata.get, [self.field.lstrip(":")] if self.field else usual)), "")
+        if need_sentence and not sentence:
+            where = f"::{self.field}" if self.field else "::snt or ::tok (--field names another)"
+            raise _BrokenError(min(block.lines), f"it has no sentence in {where}")
+        paraphrases = tuple(text for key, text in metadata.items() if key.startswith(_PARAPHRASE) and text)
+        if max(map(len, (sentence, *paraphrases))) > MAX_CHARACTERS:
+            raise _BrokenError(block.start, f"its sentence is over the limit of {MAX_CHARACTERS} characters")
+        comments = tuple(line for line in block.comments if not line.startswith(f"# ::{_PARAPHRASE}"))
+        return Graph(node, sentence, paraphrases, comments, "\n".join(block.lines.values()))
+
+
+def _metadata(comment: str) -> dict[str, str]:
+    """A sentence runs to the end of its line, even through a `::`."""
+    found, keys = {}, list(_KEY.finditer(comment))
+    for key, following in zip(keys, [*keys[1:], None], strict=False):
+        is_text = _SENTENCE_KEY.fullmatch(key[1]) or key[1].startswith(_PARAPHRASE)
+        found[key[1]] = comment[key.end() : following.start() if following and not is_text else None].strip()
+        if is_text:
+            break
+    return found
+
+
+def _blocks(lines: Sequence[str]) -> Iterator[_Block]:
+    """Blank lines between graphs are usual, but neither needed there nor ruled out elsewhere."""
+    blocks, after_blank = [_Block(1)], False
+    for number, raw in enumerate(lines, 1):
+        line, block = unicodedata.normalize("NFC", raw.rstrip()), blocks[-1]
+        text, closed = line.strip(), bool(block.lines) and block.depth <= 0
+        if text.startswith("#"):
+            metadata = _metadata(text)
+            again = any(key == "id" or _SENTENCE_KEY.fullmatch(key) for key in metadata.keys() & block.metadata.keys())
+            if closed or again or (block.lines and metadata):
+                blocks.append(block := _Block(number))
+            if not block.lines:
+                block.start = number if "id" in metadata else block.start
+                block.comments.append(text)
+                block.metadata |= metadata
+        elif text:
+            opens = text.startswith("(")
+            if (closed and (after_blank or opens)) or (block.lines and after_blank and line.startswith("(")):
+                blocks.append(block := _Block(number))
+            block.lines[number] = line
+            bare = _STRING.sub("", line)
+            block.depth += bare.count("(") - bare.count(")")
+        after_blank = not text
+    return (
+        block
+        for block in blocks
+        if block.lines or any(key == "id" or _SENTENCE_KEY.fullmatch(key) for key in block.metadata)
+    )
+
+
+def _node(block: _Block) -> Node:
+    if not block.lines:
+        raise _BrokenError(block.start, "no graph follows these comments")
+    numbers, depth, started = list(block.lines), 0, False
+    for number, line in block.lines.items():
+        for mark in re.findall(r"[()]|[^\s()]+", _STRING.sub("_", line)):
+            if not depth and (started or mark != "("):
+                surplus = mark == ")" or (started and block.depth < 0)
+                raise _BrokenError(number, "a `)` too many" if surplus else f"{mark[:30]!r} stands outside any graph")
+            depth, started = depth + (mark == "(") - (mark == ")"), True
+            if depth > _MOST_DEPTH:
+                raise _BrokenError(number, f"it is nested deeper than the limit of {_MOST_DEPTH}")
+    if depth:
+        raise _BrokenError(numbers[0], f"it lacks {depth} closing `)`")
+    try:
+        tree = penman.parse("\n".join(line.replace("\xa0", " ") for line in block.lines.values()))
+    except penman.DecodeError as error:
+        line_number = numbers[min(max(error.lineno or 1, 1), len(numbers)) - 1]
+        raise _BrokenError(line_number, f"not PENMAN ({error.message})") from error
+    if flaw := _flaw(tree.node):
+        raise _BrokenError(numbers[0], flaw)
+    node: Node = tree.node
+    return node
+
+
+def nodes(node: Node) -> Iterator[Node]:
+    yield node
+    for _, target in node[1]:
+        if isinstance(target, tuple):
+            yield from nodes(target)
+
+
+def _flaw(root: Node) -> str | None:
+    """What penman lets through."""
+    variables = [variable for variable, _ in nodes(root)]
+    known = set(variables)
+    if len(known) < len(variables):
+        return f"the variable {next(each for each in variables if variables.count(each) > 1)} is defined twice"
+    for variable, branches in nodes(root):
+        if not branches or branches[0][0] != "/" or branches[0][1] is None:
+            return f"the node {variable or '()'} has no concept"
+        for role, target in branches[1:]:
+            if target is None:
+                return f"{role} has no value"
+            name = target.partition("~")[0] if isinstance(target, str) else ""
+            if role.startswith(":ARG") and re.fullmatch(r"[a-z]\d*", name) and name not in known:
+                return f"the variable {name} is never defined"
+    return None
+
+
+def as_penman(graphs: Sequence[Graph]) -> Iterator[str]:
+    """Each paraphrase is a line of metadata, which other PENMAN readers pass over."""
+    for graph in graphs:
+        added = (f"# ::{_PARAPHRASE}{at} {' '.join(text.split())}" for at, text in enumerate(graph.paraphrases, 1))
+        notation = graph.notation or penman.format(penman.Tree(graph.node))
+        yield "\n".join([*graph.comments, *added, notation]) + "\n\n"
+
+
+def reference_files(graphs: Sequence[Graph]) -> list[str]:
+    """One file's content for each reference. Where a graph has fewer, `score` reads its blank line as missing."""
+    most = max(len(graph.references) for graph in graphs)
+    return ["".join("".join(graph.references[at : at + 1]) + "\n" for graph in graphs) for at in range(most)]

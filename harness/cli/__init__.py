@@ -1,0 +1,1 @@
+"""Subcommands of `paraeval`, which finds them through entry points."""

@@ -1,0 +1,1 @@
+"""A whole AMR-to-text experiment from one TOML file."""

@@ -1,0 +1,61 @@
+"""The files and models that a plan names."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness import texts
+from harness.amr import treebanks
+from harness.amr.augment import without_test_text
+from harness.amr.corpus import Graph, Reader
+from harness.grid.axes import Plan, Strategy, Treebank
+from paraeval import datasets
+from paraeval.readers.files import Files
+
+_PINNED = "data:"
+
+
+@dataclass(frozen=True)
+class Splits:
+    """`train` and `dev` have none of the test set's text, whose keys are `tested`."""
+
+    train: list[Graph]
+    dev: list[Graph]
+    test: list[Graph]
+    tested: frozenset[str]
+
+
+def _path(plan: Plan, name: str) -> str:
+    pinned = name.startswith(_PINNED)
+    return str(datasets.fetch(name.removeprefix(_PINNED)) if pinned else plan.home / Path(name).expanduser())
+
+
+def model_name(plan: Plan, name: str) -> str:
+    """A folder beside the grid file, or else a hub name."""
+    folder = plan.home / Path(name).expanduser()
+    return str(folder.resolve()) if name and (name.startswith(".") or folder.exists()) else name
+
+
+def all_at_hand(plan: Plan) -> bool:
+    """Whether the plan's data can be read without a download."""
+    sources = [each.source for each in plan.strategies.values() if isinstance(each.source, Treebank)]
+    names = [plan.data.train, plan.data.dev, plan.data.test, *(name for source in sources for name in source.text)]
+    return all(datasets.at_hand(name.removeprefix(_PINNED)) for name in names if name.startswith(_PINNED))
+
+
+def splits(plan: Plan) -> Splits:
+    data = plan.data
+    read = Reader(data.encoding or None, data.field, data.skip_broken)
+    train, dev, test = (read(_path(plan, name)) for name in (data.train, data.dev, data.test))
+    tested = texts.keys(text for graph in test for text in graph.references)
+    train, dev = without_test_text({"the training set": train, "the dev set": dev}, tested)
+    return Splits(train, dev, test, tested)
+
+
+def to_annotate(plan: Plan, strategy: Strategy, corpus: Splits) -> list[str]:
+    """A treebank's sentences, less those of the dev and test sets."""
+    assert isinstance(strategy.source, Treebank)
+    files, held = Files(plan.data.encoding or None), corpus.tested | texts.keys(graph.sentence for graph in corpus.dev)
+    read = (treebanks.read_sentences(_path(plan, name), files, strategy.source.ids) for name in strategy.source.text)
+    return [text for part in read for text in part if texts.key(text) not in held][: strategy.axes.limit or None]

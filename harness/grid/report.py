@@ -1,0 +1,113 @@
+"""The folder that a grid leaves for its reader: tables, figures, scores, corpora and outputs."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import json
+import shlex
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from harness.amr.corpus import as_penman, reference_files
+from harness.grid.axes import Arm
+from harness.grid.experiment import Outcome
+from harness.grid.figures import figures
+from harness.grid.scoring import DEV, MULTIPLE, TEST, Scores
+from harness.grid.tables import tables
+from harness.runs import slug
+from paraeval.errors import InputError
+from paraeval.renderers import grid
+from paraeval.renderers.scores import as_json
+from paraeval.storage import replacing
+
+_SCORES = "scores.json"
+_RATED_ITEMS = 112
+
+
+def write(outcome: Outcome, folder: Path) -> str:
+    """Gives the tables as a terminal shows them."""
+    scores = Scores(outcome)
+    made, images = list(tables(scores)), dict(figures(scores))
+    sections = [f"## {table.title}\n\n{grid.render(table.grid, 'markdown')}" for table in made]
+    sections += ["## Score against count\n", *(f"![{name}]({name})\n" for name in images)] if images else []
+    texts = {
+        "report.md": "\n".join(["# Results\n", *sections, _rating(scores)]),
+        **{f"{table.name}.tex": grid.render(table.grid, "latex") for table in made},
+        **dict(_exports(scores)),
+    }
+    files = {name: text.encode() for name, text in texts.items()} | images
+    _replace(folder, files | {_SCORES: as_json(_document(scores) | {"files": sorted(files)}).encode()})
+    return "\n".join(f"{table.title}\n\n{grid.render(table.grid, 'table')}" for table in made)
+
+
+def _output(arm: Arm, seed: int, split: str) -> str:
+    return f"outputs/{slug(arm.label)}.seed-{seed}.{split}.txt"
+
+
+def _exports(scores: Scores) -> Iterator[tuple[str, str]]:
+    """The chosen arms' outputs and extended corpora, and what they were scored against."""
+    outcome = scores.outcome
+    for arm in scores.chosen:
+        trial = outcome.trials[arm]
+        for seed, step in trial.runs.items():
+            for split in (DEV, TEST):
+                yield _output(arm, seed, split), "".join(f"{text}\n" for text in step.read(split))
+        for split, graphs in (("train", trial.train), (DEV, trial.dev)):
+            if graphs is not getattr(outcome.corpus, split):
+                yield f"corpora/{slug(arm.label)}.{split}.txt", "".join(as_penman(graphs))
+    for split in (DEV, TEST, MULTIPLE):
+        for at, content in enumerate(reference_files(graphs) if (graphs := scores.graphs(split)) else []):
+            yield f"references/{slug(split)}.{at}.txt", content
+    if outcome.multi_reference:
+        yield f"corpora/{slug(MULTIPLE)}.txt", "".join(as_penman(outcome.multi_reference))
+
+
+def _rating(scores: Scores) -> str:
+    """The paper's Table 4 comes from people, so the report only hands the outputs on."""
+    seed, items = scores.outcome.plan.general.seeds[0], min(_RATED_ITEMS, len(scores.graphs(DEV)))
+    systems = [word for arm in scores.chosen for word in (_output(arm, seed, DEV), "--name", arm.label)]
+    rest = f"--ref references/{DEV}.0.txt --scheme categories -n {items} --normalize lower -o ../study"
+    command = f"paraeval rate sample {shlex.join(systems)} {rest}"
+    return f"## Table 4\n\nTo have people rate the outputs, run this here:\n\n    {command}\n"
+
+
+def _document(scores: Scores) -> dict[str, Any]:
+    """Only the chosen arms are scored on the test set."""
+    arms = []
+    for arm, trial in scores.outcome.trials.items():
+        splits = [DEV, TEST, MULTIPLE] if arm in scores.chosen else [DEV]
+        found = {
+            split: {
+                name: {"score": each.score, "sd": each.sd, "runs": each.runs, "signature": each.signature}
+                for name, each in scores.entries(arm, split).items()
+            }
+            for split in filter(scores.graphs, splits)
+        }
+        runs = [
+            {"folder": step.run.folder.name, **step.lesson.identity, **step.run.results} for step in trial.runs.values()
+        ]
+        chosen = {"name": arm.label, **dataclasses.asdict(arm), "chosen": arm in scores.chosen}
+        arms.append(chosen | {"scores": found, "runs": runs})
+    return {
+        "decoding": dataclasses.asdict(scores.outcome.plan.decoding),
+        "arms": arms,
+        "parsers": scores.outcome.parsers,
+    }
+
+
+def _replace(folder: Path, files: Mapping[str, bytes]) -> None:
+    """What an earlier report wrote and this one does not is removed. Nothing else is."""
+    with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
+        earlier = set(json.loads((folder / _SCORES).read_text(encoding="utf-8"))["files"]) - files.keys()
+        for path in list(folder.rglob("*")):
+            if path.relative_to(folder).as_posix() in earlier:
+                path.unlink()
+    for name, content in files.items():
+        try:
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot make {error.filename}: {error.strerror}. Choose another folder.") from error
+        with replacing(folder / name) as scratch:
+            scratch.write_bytes(content)

@@ -1,0 +1,94 @@
+"""The AMR paper's Tables 1 to 3, and the tables that say how far to trust them."""
+
+from __future__ import annotations
+
+import statistics
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from harness.grid.axes import TRAIN_ONLY, Arm
+from harness.grid.scoring import DEV, MULTIPLE, TEST, Scores
+from paraeval.corpus import Corpus, Item
+from paraeval.evaluation import Evaluator, Resources
+from paraeval.renderers.grid import Cell, Figure, Grid, number
+from paraeval.renderers.scores import as_grid
+
+_DIGITS = 2
+_SIMILARITIES = {"sbert": "Cosine", "bleu": "BLEU", "ter": "TER", "meteor": "METEOR"}
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    title: str
+    grid: Grid
+
+
+def tables(scores: Scores) -> Iterator[Table]:
+    outcome = scores.outcome
+
+    def of(arms: Sequence[Arm], split: str) -> Grid:
+        return as_grid(scores.summary(arms, split), _DIGITS)
+
+    first = [arm for arm in scores.chosen if arm.setting == TRAIN_ONLY]
+    yield Table("table-1", "Table 1: the test set, with each count chosen on dev", of(first, TEST))
+    if pairs := [arm for worst in outcome.trials if worst.worst_of for arm in (replace(worst, worst_of=0), worst)]:
+        yield Table("table-2", "Table 2: the best and the worst paraphrases, on dev", _quality(scores, pairs))
+    if len(first) < len(scores.chosen):
+        yield Table("table-3-one", "Table 3: settings T and B, on one reference", of(scores.chosen, TEST))
+    if outcome.multi_reference:
+        yield Table("table-3-multi", "Table 3: the multi-reference test set", of(scores.chosen, MULTIPLE))
+    strategies = outcome.plan.strategies
+    added = [arm for arm in scores.chosen if arm.strategy in strategies and strategies[arm.strategy].source]
+    if added and (control := next((arm for arm in first[1:] if arm not in added), None)):
+        yield Table("control", "Against oversampling, on the test set", of([control, *added], TEST))
+    yield Table("training", "Training, and scores on dev", _training(scores))
+    if outcome.parsers:
+        yield Table("parser", "The parser", _parsers(scores))
+
+
+def _spread(values: Sequence[float], digits: int = _DIGITS) -> Figure:
+    deviation = statistics.stdev(values) if len(values) > 1 else None
+    after = "" if deviation is None else f" ± {number(deviation, digits)}"
+    return Figure(number(statistics.fmean(values) if values else None, digits), after)
+
+
+def _beside_dev_scores(scores: Scores, arms: Sequence[Arm], header: Sequence[str], rows: Sequence[list[Cell]]) -> Grid:
+    grid = as_grid(scores.summary(arms, DEV), _DIGITS)
+    joined = [[own[0], *cells, *own[1:]] for own, cells in zip(grid.rows, rows, strict=True)]
+    return replace(grid, header=[grid.header[0], *header, *grid.header[1:]], rows=joined)
+
+
+def _quality(scores: Scores, arms: Sequence[Arm]) -> Grid:
+    evaluator = Evaluator(list(_SIMILARITIES), scores.outcome.settings, {}, Resources(cache=True))
+    rows: list[list[Cell]] = []
+    for arm in arms:
+        graphs = scores.outcome.trials[arm].train
+        items = [Item(graph.paraphrases, graph.sentence, (graph.sentence,)) for graph in graphs if graph.paraphrases]
+        found = [each.segments for each in evaluator.evaluate([Corpus(arm.label, items)])[0].values()] if items else []
+        rows.append([_spread([value or 0 for value in values]) for values in found or [[]] * len(_SIMILARITIES)])
+    grid = _beside_dev_scores(scores, arms, [f"{title} to sentence" for title in _SIMILARITIES.values()], rows)
+    return replace(grid, notes=["Likeness to the sentence is a mean ± sd over the added paraphrases.", *grid.notes])
+
+
+def _training(scores: Scores) -> Grid:
+    rows: list[list[Cell]] = []
+    for arm in scores.chosen:
+        results = [step.run.results for step in scores.outcome.trials[arm].runs.values()]
+        updates = Figure(", ".join(dict.fromkeys(str(each["updates"]) for each in results)))
+        perplexity = _spread([min(each["dev_perplexity"].values()) for each in results])
+        rows.append([Figure(str(results[0]["examples"])), updates, perplexity])
+    return _beside_dev_scores(scores, scores.chosen, ["Examples", "Updates", "Perplexity"], rows)
+
+
+def _parsers(scores: Scores) -> Grid:
+    rows: list[list[Cell]] = [
+        [
+            f"{name}, {part}",
+            *(Figure(str(counts[key])) for key in ("sentences", "repaired", "dropped")),
+            Figure(number(counts.get("smatch"), _DIGITS)),
+        ]
+        for name, results in scores.outcome.parsers.items()
+        for part, counts in results.items()
+    ]
+    return Grid(["Text", "Sentences", "Repaired", "Dropped", "Smatch"], rows)

@@ -1,0 +1,1 @@
+"""Training and decoding of any encoder-decoder model."""

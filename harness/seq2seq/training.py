@@ -1,0 +1,55 @@
+"""Fine-tuning as a run: what identifies it, and doing it unless it is done."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from harness.runs import Run, digest
+from harness.seq2seq.model import Card
+from harness.seq2seq.recipes import Training
+from paraeval.encoders.checkpoints import Checkpoint
+
+Pair = tuple[str, str]
+"""An input, without its prefix, and its target."""
+
+# Raise it when the same settings and data would train another model.
+_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """All that decides a fine-tuned model. `base` is what `recipe.model` names."""
+
+    card: Card
+    base: Checkpoint
+    recipe: Training
+    train: Sequence[Pair]
+    dev: Sequence[Pair]
+    seed: int
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        settings = {key: value for key, value in dataclasses.asdict(self.recipe).items() if key != "model"}
+        return {
+            "task": self.card.task,
+            "version": _VERSION,
+            "lang": self.card.lang,
+            "prefix": self.card.prefix,
+            "model": self.base.label,
+            "settings": settings,
+            "data": {"train": digest(self.train), "dev": digest(self.dev)},
+            "seed": self.seed,
+        }
+
+
+def fine_tune(lesson: Lesson, run: Run, device: str) -> None:
+    """Leaves the model with the lowest dev perplexity in the run's folder. A killed run goes on from its last check."""
+    if run.finished:
+        return
+    from harness.seq2seq import trainer
+
+    with run.working() as results:
+        results |= trainer.train(lesson, run.folder, device)

@@ -1,0 +1,69 @@
+import json
+import string
+
+import pytest
+
+from tests.harness.support import SENTENCES
+
+
+@pytest.fixture(scope="session")
+def t5(tmp_path_factory):
+    """A tiny random T5 that spells by the letter and, like the real one, has no ã."""
+    import torch
+    import transformers
+
+    folder = tmp_path_factory.mktemp("t5")
+    pieces = ["<pad>", "</s>", "<unk>", "▁", *string.ascii_letters, *string.digits, *'.,?:()/"-', "▁:ARG", "▁(", "▁/"]
+    tokenizer = transformers.T5Tokenizer(vocab=[(piece, -3.0) for piece in pieces], extra_ids=2)
+    shape = {"d_model": 48, "d_ff": 96, "d_kv": 12, "num_heads": 4, "num_layers": 1, "dropout_rate": 0.0}
+    torch.manual_seed(0)
+    config = transformers.T5Config(vocab_size=len(tokenizer), decoder_start_token_id=0, **shape)
+    transformers.T5ForConditionalGeneration(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def marian(tmp_path_factory):
+    """Saves a tiny random Marian model with these target languages. Several get their tokens."""
+    import sentencepiece
+    import torch
+    import transformers
+
+    def save(*targets):
+        folder = tmp_path_factory.mktemp("marian")
+        with (folder / "pieces.spm").open("wb") as file:
+            settings = {"model_type": "char", "vocab_size": 80, "hard_vocab_limit": False, "minloglevel": 2}
+            sentencepiece.SentencePieceTrainer.train(sentence_iterator=iter(SENTENCES), model_writer=file, **settings)
+        letters = sorted(set("".join(SENTENCES).replace(" ", "▁")))
+        tokens = ["</s>", "<unk>", *letters, *(f">>{code}<<" for code in targets if len(targets) > 1), "<pad>"]
+        (folder / "vocab.json").write_text(json.dumps({token: number for number, token in enumerate(tokens)}))
+        files = [str(folder / name) for name in ("pieces.spm", "pieces.spm", "vocab.json")]
+        transformers.MarianTokenizer(*files, target_lang="+".join(targets)).save_pretrained(folder)
+        sizes = {"layers": 1, "attention_heads": 2, "ffn_dim": 16}
+        shape = {f"{side}_{name}": size for side in ("encoder", "decoder") for name, size in sizes.items()}
+        special = {"pad_token_id": len(tokens) - 1, "decoder_start_token_id": len(tokens) - 1, "eos_token_id": 0}
+        torch.manual_seed(0)
+        config = transformers.MarianConfig(vocab_size=len(tokens), d_model=16, init_std=0.5, **shape, **special)
+        network = transformers.MarianMTModel(config)
+        network.final_logits_bias[0] = torch.tensor([50.0 * token.isalpha() for token in tokens])  # It writes words.
+        network.save_pretrained(folder)
+        return folder
+
+    return save
+
+
+@pytest.fixture
+def decoded(monkeypatch):
+    """Records what each model was given to read, and what it wrote."""
+    from harness.seq2seq.decoding import Decoder
+
+    calls, real = [], Decoder.__call__
+
+    def spy(self, texts, card, *rest):
+        made = real(self, texts, card, *rest)
+        calls.append((self.checkpoint.name, [card.input(text) for text in texts], [t for each in made for t in each]))
+        return made
+
+    monkeypatch.setattr(Decoder, "__call__", spy)
+    return calls

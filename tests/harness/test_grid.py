@@ -1,0 +1,195 @@
+"""The whole path from a TOML file to tables, on tiny models."""
+
+import json
+import re
+import statistics
+import subprocess
+import sys
+
+import pytest
+import sacrebleu
+
+from harness import texts
+from harness.amr.corpus import Reader
+from harness.grid import file
+from harness.paraphrasing import Paraphraser
+from harness.seq2seq import trainer
+from tests.harness.support import small_grid
+from tests.support import ROOT, data, lines, near
+
+
+@pytest.fixture
+def lessons(monkeypatch):
+    taught, real = [], trainer.train
+    monkeypatch.setattr(trainer, "train", lambda lesson, *rest: (taught.append(lesson), real(lesson, *rest))[1])
+    return taught
+
+
+def test_every_strategy_runs_through_to_the_report(run, write, t5, marian, tmp_path, lessons):
+    write("news.txt", ["O sol saiu.", "Ana saiu."])
+    translators = f'to_pivot = "{marian("en")}"\nfrom_pivot = "{marian("pt", "es")}"\nmax_length = 8\nbeams = 3'
+    strategies = f"""
+        [grid]
+        criteria = "bleu"
+        counts = 2
+        settings = "T"
+        [strategies.direct]
+        model = "{t5}"
+        max_length = 8
+        [strategies.back-translation]
+        {translators}
+        [strategies.back-translation-n]
+        {translators}
+        [strategies.pivot-paraphrase]
+        model = "{t5}"
+        {translators}
+        [strategies.oversampling]
+        [strategies.parsing]
+        text = "news.txt"
+        [parser]
+        updates = 60
+        max_target = 40
+    """
+    outcome = run("amr run", small_grid(tmp_path, t5, strategies))
+    assert outcome.status == 0, outcome.err
+    scores = json.loads((tmp_path / "runs/grid/report/scores.json").read_text(encoding="utf-8"))
+    examples = {arm["strategy"]: arm["runs"][0]["examples"] for arm in scores["arms"]}
+    assert list(examples) == ["baseline", *re.findall(r"\[strategies\.(.*)\]", strategies)]
+    assert [examples[name] for name in ("baseline", "back-translation", "oversampling", "parsing")] == [3, 6, 9, 4]
+    assert examples["back-translation-n"] > 6
+    assert scores["parsers"]["parsing"]["annotated"]["sentences"] == 1
+    assert 0 < scores["parsers"]["parsing"]["test"]["smatch"] < 100
+    assert {arm["runs"][0]["updates"] for arm in scores["arms"]} == {12}
+    assert not list(tmp_path.rglob("*.safetensors"))
+    seen = {text for lesson in lessons for pair in (*lesson.train, *lesson.dev) for text in pair}
+    assert not texts.keys(seen) & texts.keys(graph.sentence for graph in Reader()("test.txt"))
+
+
+def test_the_tables_choose_on_dev_and_score_as_sacrebleu_does(run, t5, tmp_path, monkeypatch, lessons):
+    def longer_and_longer(self, sentences, device):
+        return [["gato comprou", *(f"{'ai ' * n}{text}" for n in range(1, self.count))] for text in sentences]
+
+    monkeypatch.setattr(Paraphraser, "__call__", longer_and_longer)
+    strategies = f"""
+        [strategies.direct]
+        model = "{t5}"
+        criteria = "ter"
+        counts = [1, 5]
+        worst = "ter"
+        [strategies.oversampling]
+        counts = 1
+        [multi_reference]
+        strategy = "direct"
+        count = 2
+    """
+    outcome = run("amr run -o out", small_grid(tmp_path, t5, strategies, "seeds = [1, 2]"))
+    assert outcome.status == 0, outcome.err
+    report = tmp_path / "out/report"
+    arms = {arm["name"]: arm for arm in json.loads((report / "scores.json").read_text(encoding="utf-8"))["arms"]}
+    assert len(arms) == 7
+    assert sorted({(len(each.train), len(each.dev)) for each in lessons}) == [(3, 3), (6, 3), (6, 6), (18, 3), (18, 18)]
+    assert not [pair for each in lessons for pair in each.train if "gato comprou" in pair[1]]
+    for setting in ("", " (B)"):
+        rivals = [arms[f"direct ter +{count}{setting}"] for count in (1, 5)]
+        assert [arm for arm in rivals if arm["chosen"]] == [
+            max(rivals, key=lambda a: a["scores"]["dev"]["chrf++"]["score"])
+        ]
+
+    page, oracle = (report / "report.md").read_text(encoding="utf-8"), sacrebleu.CHRF(word_order=2, lowercase=True)
+    for split, pattern in (("test", "test.*"), ("multi-reference test", "multi-reference-test.*")):
+        streams = [[text or None for text in lines(path)] for path in sorted(report.glob(f"references/{pattern}"))]
+        assert len(streams) == (1 if split == "test" else 3)
+        runs = [
+            oracle.corpus_score(lines(report / f"outputs/baseline.seed-{s}.test.txt"), streams).score for s in (1, 2)
+        ]
+        assert arms["baseline"]["scores"][split]["chrf++"]["runs"] == near(runs)
+        assert min(runs) > 0
+        assert f"{statistics.mean(runs):.2f} ± {statistics.stdev(runs):.2f}" in page.replace("**", "")
+    best, worst = (
+        re.search(rf"Table 2.*?direct ter {name} +\|(.*?)\n", page, re.DOTALL)[1] for name in (r"\+5", "worst 5 of 10")
+    )
+    assert float(best.split("|")[2].split()[0]) < float(worst.split("|")[2].split()[0])  # TER to the sentence.
+    assert [path.name for path in sorted(report.glob("*.png"))] == ["counts-B.png", "counts-T.png"]
+    assert "Differs from oversampling +1" in page
+    assert {len(graph.references) for graph in Reader()(str(report / "corpora/multi-reference-test.txt"))} == {3}
+
+    monkeypatch.chdir(report)
+    assert run(re.search("paraeval (rate sample.*)", page)[1]).status == 0
+    assert (tmp_path / "out/study/rate.html").exists()
+
+
+def test_only_what_is_missing_or_changed_is_done_again(run, t5, tmp_path, lessons, decoded):
+    path = small_grid(tmp_path, t5, "[strategies.oversampling]\ncounts = 1", "seeds = [1]\nkeep_models = true")
+
+    def work(old="", new=""):
+        path.write_text(path.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
+        lessons.clear(), decoded.clear()
+        assert run("amr run grid.toml -o out").status == 0
+        return len(lessons), len(decoded) // 2
+
+    assert [work(), work()] == [(2, 2), (0, 0)]
+    next(tmp_path.glob("out/steps/outputs-*/test.txt")).write_text("edited\n" * 3)
+    assert work() == (0, 1)
+    assert work("max_length = 12", "max_length = 11") == (0, 2)
+    (tmp_path / "out/report/notes.txt").write_text("mine")
+    assert work("counts = 1", "counts = 2") == (1, 1)
+    assert [each.name for each in tmp_path.glob("out/report/corpora/*")] == ["oversampling-2.train.txt"]
+    assert (tmp_path / "out/report/notes.txt").exists()
+    assert work("updates = 12", "updates = 2") == (2, 2)
+    (tmp_path / "dev.txt").write_text((tmp_path / "dev.txt").read_text().replace("saiu .", "foi ."))
+    assert work() == (2, 2)
+
+
+def test_an_english_corpus_runs(run, t5, tmp_path, lessons):
+    path = small_grid(tmp_path, t5, top='lang = "en"\nseeds = 1')
+    text = path.read_text(encoding="utf-8").replace("updates = 12", "updates = 1")
+    for split, name in (("train", "training"), ("dev", "dev"), ("test", "test")):
+        text = re.sub(f"{split} = .*", f'{split} = "{data(f"little-prince/amr-bank-struct-v1.6-{name}.txt")}"', text)
+    path.write_text(text, encoding="utf-8")
+    assert run("amr run grid.toml").status == 0
+    assert lessons[0].card.input(lessons[0].dev[0][0]) == "generate text from amr: (c / chapter :mod 1)"
+    assert len(lines(tmp_path / "runs/grid/report/outputs/baseline.seed-1.test.txt")) == 143
+
+
+def test_a_dry_run_of_the_papers_grid_loads_and_writes_nothing(tmp_path):
+    report = "import atexit, sys; atexit.register(lambda: print('torch' in sys.modules))"
+    script = f"{report}; from paraeval.cli.main import main; main()"
+    command = [sys.executable, "-c", script, "amr", "run", ROOT / "experiments/amr/paper.toml", "--dry-run"]
+    printed = subprocess.check_output(command, cwd=tmp_path, encoding="utf-8")
+    arms = 1 + 1 + 2 + 3 * (3 * 10 * 2) + 1 + 10  # Baseline, parsing, 1-1, three strategies, the worst, oversampling.
+    assert f"{arms} arms × 4 seeds = {4 * arms} runs" in printed
+    assert printed.endswith("False\n")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("experiments/amr/*.toml")), ids=lambda path: path.name)
+def test_the_recorded_grids_read(path):
+    assert len(file.read(str(path)).arms) > 1
+
+
+@pytest.mark.parametrize(
+    ("more", "line", "problem"),
+    [
+        ("[trainig]", 1, "Did you mean 'training'"),
+        ("[parser]\nepoch = 3", 2, "Did you mean 'epochs'"),
+        ("[parser]\n\nepochs = '3'", 3, "takes a whole number"),
+        ("[parser]\nepochs = true", 2, "takes a whole number"),
+        ("[grid]\ncounts = [1, 0]", 2, "cannot be 0"),
+        ("[strategies.mine]", 1, "Unknown strategy"),
+        ("[strategies.direct]", 1, "no default paraphraser"),
+        ("[strategies.back-translation-n]\nbeams = 4", 2, "cannot give 10"),
+        ("[strategies.oversampling]\ncriteria = 'bleu'", 2, "no use for criteria"),
+        ("[strategies.parsing]", 1, "text is missing"),
+        ("[multi_reference]\nstrategy = 'direct'", 2, "Unknown paraphrasing strategy"),
+        ("normalize = 'upper'", 1, "Unknown normalisation"),
+        ("x = ", 1, "not valid TOML"),
+    ],
+)
+def test_a_mistake_is_named_with_its_line(run, tmp_path, more, line, problem):
+    error = run("amr run", small_grid(tmp_path, "model", more)).error
+    assert re.search(rf"grid\.toml.*line {15 + line}\b", error)
+    assert problem in error
+
+
+def test_a_later_format_is_refused(run, tmp_path):
+    assert "Upgrade" in run("amr run", small_grid(tmp_path, "model", top="format = 2\nnew = 1")).error

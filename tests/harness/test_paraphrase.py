@@ -1,0 +1,110 @@
+import pytest
+
+from harness import texts
+from harness.strategies import Paraphrasing
+from tests.harness.support import manifest
+
+SOURCES = ["O gato dormiu.", "", "O rio secou?"]
+SHORT = "--max-length 6 --beams 4 --translation-beams 2"
+
+
+@pytest.fixture(autouse=True)
+def _sources(write):
+    write("src.txt", SOURCES)
+
+
+def test_the_defaults_are_the_papers_models():
+    assert [step.model for step in Paraphrasing("pivot-paraphrase").steps("pt-BR")] == [
+        "Helsinki-NLP/opus-mt-ROMANCE-en",
+        "Vamsi/T5_Paraphrase_Paws",
+        "Helsinki-NLP/opus-mt-en-ROMANCE",
+    ]
+
+
+def test_output_goes_straight_into_score_and_filter(run, t5, tmp_path):
+    line = f"paraphrase src.txt -n 3 {SHORT} --model {t5}"
+    rows = run(line).rows
+    assert [(row["item"], row["source"]) for row in rows] == [pair for pair in enumerate(SOURCES) for _ in range(3)]
+    assert [row["prediction"] for row in rows[3:6]] == [""] * 3
+    for name in ("out.jsonl", "out.csv", "out.txt"):
+        run(f"{line} -o {name}")
+        flags = "--source src.txt --candidates 3" * (name == "out.txt")
+        scored = run(f"score {name} {flags} -m self-bleu --segments -").rows
+        assert [row["prediction"] for row in scored] == [row["prediction"] for row in rows]
+        assert "of 9 candidates for 3 sources" in run(f"filter {name} {flags} --by bleu").err
+
+
+@pytest.mark.parametrize(("strategy", "count"), [("back-translation", 1), ("back-translation-n", 3)])
+def test_back_translation_names_the_target_language_for_marian(run, marian, decoded, strategy, count):
+    out, back = marian("en"), marian("fr", "pt", "pt_br", "es")
+    flags = f"--strategy {strategy} -n {count} --to-pivot {out} --from-pivot {back} {SHORT}"
+    rows = run(f"paraphrase src.txt --lang pt-BR {flags}").rows
+    (first, read, english), (second, given, made) = decoded
+    assert (first, read, second) == (str(out), SOURCES, str(back))
+    assert given == [f">>pt_br<< {text}".strip() for text in english]
+    assert [row["prediction"] for row in rows] == made
+    assert len(made) == 3 * count
+    run(f"paraphrase src.txt --lang pt {flags}")
+    assert decoded[-1][1][0].startswith(">>pt<< ")
+    assert "not it. Choose" in run(f"paraphrase src.txt --lang it {flags}").err
+
+
+def test_the_pivot_is_paraphrased_in_between(run, t5, marian, decoded):
+    flags = f"--strategy pivot-paraphrase -n 2 --to-pivot {marian('en')} --model {t5} --from-pivot {t5} {SHORT}"
+    rows = run(f"paraphrase src.txt --lang pt {flags}").rows
+    (_, _, english), (_, asked, varied), (_, given, made) = decoded
+    assert asked == [f"paraphrase: {text}".strip() for text in english]
+    assert given == [f"translate English to Portuguese: {text}".strip() for text in varied]
+    assert [row["prediction"] for row in rows] == made
+    assert len(made) == 6
+
+
+def test_sampling_follows_the_seed(run, t5):
+    one, again, other = (run(f"paraphrase src.txt --sample --seed {s} {SHORT} --model {t5}").rows for s in (1, 1, 2))
+    assert one == again != other
+
+
+def test_a_model_that_cannot_write_the_language_is_told_on(run, write, t5):
+    write("src.txt", ["Não."])
+    assert "cannot write ã" in run(f"paraphrase src.txt --lang pt -n 1 {SHORT} --model {t5}").err
+
+
+@pytest.mark.parametrize(
+    ("flags", "problem"),
+    [
+        ("--lang pt", "train-paraphraser"),
+        ("--strategy back-translation -n 2", "back-translation-n"),
+        ("--strategy back-translation --model x", "no use for model"),
+        ("--strategy back-translation --pivot en", "own language"),
+        ("-n 30", "--beams"),
+        ("-o src.txt", "also an input"),
+        ("-o out.xlsx", ".txt"),
+        ("--model ./missing", "not a model folder"),
+    ],
+)
+def test_refusals(run, flags, problem):
+    assert problem in run(f"paraphrase src.txt {flags}").error
+
+
+def test_a_paraphraser_learns_from_pairs(run, write, t5, tmp_path):
+    words = [("gato", "felino"), ("rio", "curso")] * 20
+    pairs = [(f"{word} {number}", f"{other} {number % 7}") for number, (word, other) in enumerate(words)]
+    write("pairs.csv", ["source,target", *map(",".join, pairs)])
+    flags = f"--model {t5} --lang pt --learning-rate 0.01 --updates 150"
+    assert run(f"train-paraphraser pairs.csv -o m {flags}").status == 0
+    assert 30 < manifest(tmp_path / "m")["results"]["examples"] <= 38
+    write("src.txt", ["gato 23", "rio 41"])
+    made = run("paraphrase src.txt --model m --lang pt -n 1").rows
+    assert [row["prediction"].split()[0] for row in made] == ["felino", "curso"]
+    assert "paraphrases pt, not en" in run("paraphrase src.txt --model m").err
+    write("one.txt", [pair[0] for pair in pairs])
+    write("other.txt", [pair[1] for pair in pairs])
+    assert "Update" not in run(f"train-paraphraser one.txt other.txt -o m {flags}").err  # The same run, so it is done.
+    assert "one.txt has 40 lines but src.txt has 2" in run(f"train-paraphraser one.txt src.txt -o m {flags}").error
+
+
+def test_dev_pairs_share_no_text_with_training():
+    train, dev = texts.split_pairs([(f"Text {n}", f"text {n + 1}.") for n in range(200)], "pairs")
+    assert len(dev) == 10
+    assert len(train) >= 170
+    assert not texts.keys(text for pair in train for text in pair) & texts.keys(text for pair in dev for text in pair)

@@ -1,0 +1,86 @@
+"""Graphs without variables, their restoration, and Smatch."""
+
+import penman
+import pytest
+from hypothesis import given, strategies
+
+from harness.amr.corpus import Graph, Reader, as_penman
+from harness.amr.linear import unaligned, without_variables
+from harness.amr.restore import restore
+from harness.amr.smatch import matches, smatch, triples
+from harness.amr.treebanks import read_sentences
+from paraeval.readers.files import Files
+from tests.harness.support import GRAPHS
+from tests.support import data, near
+
+
+def spelled(node):
+    return penman.format(penman.Tree(node), indent=None)
+
+
+def test_a_re_entrancy_becomes_its_concept_and_comes_back():
+    graph = Reader()(str(GRAPHS))[0]
+    line = without_variables(graph.node)
+    assert line == "(querer-01 :polarity - :ARG0 (menina) :ARG1 (sair-01 :ARG0 menina))"
+    assert (restore(line).node, restore(line).repaired) == (unaligned(graph.node), False)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("(ver :ARG0 (eu", "(v / ver :ARG0 (e / eu))"),
+        ("(ver :ARG0 (eu)) :ARG1 (égua)))", "(v / ver :ARG0 (e / eu) :ARG1 (e2 / égua))"),
+        ("ver :ARG0 eu :ARG1", "(v / ver :ARG0 (e / eu))"),
+        ("(ver (solto :mod (a)) :quant 2)", "(v / ver :quant 2)"),
+        ("(ver :mod (a) :mod (a) :mod (a", "(v / ver :mod (a / a))"),
+        ('(ver :op1 "Ana :mod ())', "(v / ver :op1 (a / Ana))"),
+    ],
+)
+def test_a_damaged_line_is_repaired(line, expected):
+    restored = restore(line)
+    assert (spelled(restored.node), restored.repaired) == (expected, True)
+
+
+@pytest.mark.parametrize("line", ["", "( )", ":ARG0 :ARG1 ("])
+def test_a_line_with_no_concept_is_dropped(line):
+    assert restore(line).node is None
+
+
+@given(strategies.lists(strategies.sampled_from([*'()() :"/~#-\\', ":ARG0 ", ":mod", "a", "x2 ", "ão ", "1", "(b"])))
+def test_whatever_is_restored_reads_as_penman(pieces):
+    if node := restore("".join(pieces)).node:
+        (read,) = Reader().parse("", "".join(as_penman([Graph(node, "")])).split("\n"), need_sentences=False)
+        assert read.node == node
+
+
+def test_real_graphs_survive_the_loss_of_their_variables():
+    graphs = Reader()(str(data("amrnews/test.txt")))
+    assert smatch((restore(without_variables(graph.node)).node, graph.node) for graph in graphs)["f1"] > 99
+
+
+def test_smatch_on_its_papers_example():
+    """Cai and Knight count 4 of 6 and 5 triples; the top adds one to each."""
+    one = penman.parse("(a / want-01 :ARG0 (b / boy) :ARG1 (c / go-01 :ARG0 b))").node
+    other = penman.parse("(x / want-01 :ARG0 (y / boy) :ARG1 (z / football))").node
+    assert smatch([(other, one)]) == near({"precision": 100 * 5 / 6, "recall": 100 * 5 / 7, "f1": 100 * 10 / 13})
+    assert smatch([(one, one), (None, one)]) == near({"precision": 100, "recall": 50, "f1": 100 * 2 / 3})
+
+
+@pytest.mark.parametrize("name", ["amrnews/dev.txt", "little-prince/amr-bank-struct-v1.6-dev.txt"])
+def test_smatch_is_the_best_that_the_smatch_package_finds(name):
+    import smatch as oracle
+
+    nodes, gaps = [unaligned(graph.node) for graph in Reader()(str(data(name)))[:60]], []
+    for one, other in zip(nodes, nodes[1:] + nodes[:1], strict=True):
+        oracle.match_triple_dict.clear()
+        found, *sizes = oracle.get_amr_match(spelled(one), spelled(other))
+        assert [len(triples(one)), len(triples(other))] == sizes
+        gaps.append(matches(triples(one), triples(other)) - found)
+    assert min(gaps) == 0
+    assert sum(gaps) < 20  # Its hill climbing is unseeded, and misses a triple in a few of the pairs.
+
+
+def test_bosques_brazilian_sentences():
+    files = [str(data(f"bosque/pt_bosque-ud-{split}.conllu")) for split in ("dev", "test")]
+    found = [text for path in files for text in read_sentences(path, Files(), "CF")]
+    assert (len(found), found[0]) == (1044, "Pequenos são agentes das transformações")

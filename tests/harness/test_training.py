@@ -1,0 +1,142 @@
+"""Training, decoding and run folders, on a tiny T5."""
+
+import json
+import math
+import shutil
+
+import filelock
+import pytest
+
+from harness.amr.corpus import Reader
+from harness.amr.linear import linearise, unaligned
+from harness.seq2seq import model, trainer, vocabulary
+from paraeval.encoders.checkpoints import MINILM, resolve
+from tests.harness.support import GRAPHS, SENTENCES, corpus, manifest
+from tests.support import near
+
+PLAIN = "--no-repeat-ngram 0 --repetition-penalty 1"
+
+
+@pytest.fixture
+def train(run, t5):
+    return lambda flags, dev=GRAPHS: run(f"amr train --learning-rate 0.01 {flags}", GRAPHS, "--dev", dev, "--model", t5)
+
+
+def test_a_generator_learns_to_write_its_corpus_even_letters_that_the_tokenizer_lacked(run, train, tmp_path):
+    trained = train("-o m --updates 150 --epochs 2 --lang en --prefix go:")
+    assert (trained.status, trained.out) == (0, "")
+    assert run(f"amr generate --model m {PLAIN}", GRAPHS).out.splitlines() == SENTENCES
+    assert manifest(tmp_path / "m")["results"]["added_characters"] == ["Ã", "ã"]
+    assert not (tmp_path / "m/checkpoints").exists()
+    assert run("amr generate --model m", GRAPHS).out.splitlines()[0] != SENTENCES[0]  # No letter may come twice.
+    assert "trained as a generator" in run("amr parse --model m", GRAPHS).error
+
+
+def test_a_parser_learns_its_corpus(run, train, write):
+    train("-o m --parser --updates 250 --epochs 2")
+    assert "4 sentences: 0 repaired, 0 dropped.\nSmatch 100.00" in run("amr parse --model m", GRAPHS).err
+    word = "1\tO\to\tDET\t_\t_\t2\tdet\t_\t_"
+    treebank = ["# sent_id = CP1", "# text = Outra.", word, "", "# sent_id = CF1", "# text = O gato dormiu.", word]
+    run("amr parse --model m --ids CF -o out.txt", write("bank.conllu", treebank))
+    (graph,) = Reader()("out.txt")
+    assert (graph.sentence, graph.node) == ("O gato dormiu.", unaligned(Reader()(str(GRAPHS))[1].node))
+
+
+def test_it_stops_early_and_keeps_the_model_with_the_lowest_dev_perplexity(train, write, tmp_path):
+    import torch
+
+    dev = write("dev.txt", corpus("zw kyx jh", "b f", "xxx www kkk yyy zzz"))
+    train("-o m --epochs 40 --patience 2 --batch-size 2", dev)
+    results = manifest(tmp_path / "m")["results"]
+    assert results["updates"] == results["best_update"] + 2 < 40
+    network, tokenizer = model.load(resolve(str(tmp_path / "m")))
+    total = tokens = 0
+    for graph in Reader()(str(dev)):
+        batch = tokenizer(f"gerar texto desde amr: {linearise(graph.node)}", text_target=graph.sentence)
+        loss = network(**{key: torch.tensor([batch[key]]) for key in ("input_ids", "labels")}).loss.item()
+        total, tokens = total + loss * len(batch["labels"]), tokens + len(batch["labels"])
+    assert math.exp(total / tokens) == pytest.approx(min(results["dev_perplexity"].values()), rel=1e-4)
+
+
+def test_a_killed_run_resumes_to_the_same_model(run, train, monkeypatch, tmp_path):
+    flags = "--updates 7 --epochs 4 --batch-size 1 --accumulation 2"
+    train(f"-o whole {flags}")
+
+    def interrupt(self, args, state, control, **_):
+        if state.global_step == 5:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(trainer._Progress, "on_step_begin", interrupt)
+        assert train(f"-o m {flags}").status == 130
+    (tmp_path / "m/checkpoints/checkpoint-6").mkdir()  # As a kill in mid-write leaves it.
+    assert "has not finished" in run("amr generate --model m", GRAPHS).error
+    resumed = train(f"-o m {flags}").err
+    assert "Resuming from update 4" in resumed
+    assert "Update 4 " not in resumed
+    one, other = (manifest(tmp_path / name)["results"]["dev_perplexity"] for name in ("whole", "m"))
+    assert list(one) == ["2", "4", "6", "7"]
+    assert other == near(one, 1e-4)
+    assert "Update" not in train(f"-o m {flags}").err
+
+
+def test_a_folder_never_passes_for_another_run(train, write, tmp_path):
+    train("-o m --epochs 1")
+    assert "differs in its settings" in train("-o m --epochs 2").error
+    assert "differs in its seed" in train("-o m --epochs 1 --seed 1").error
+    assert "differs in its data" in train("-o m --epochs 1", write("dev.txt", corpus("b c"))).error
+    write("own/notes.txt", "mine")
+    assert "holds other files" in train("-o own").error
+    (tmp_path / "m/model.safetensors").write_bytes(b"cut")
+    with filelock.FileLock(tmp_path / "m/.lock"):
+        assert "Another process" in train("-o m --epochs 1").error
+    assert "Update 1 of 1" in train("-o m --epochs 1").err
+
+
+def test_a_manifest_of_format_1_opens_and_a_later_one_is_refused(run, t5, tmp_path, decoded):
+    folder = shutil.copytree(t5, tmp_path / "m")
+    settings = {"lowercase": True, "max_source": 120}
+    stored = {"task": "generator", "version": 1, "lang": "pt", "prefix": "diga:", "settings": settings}
+    first = {"format": 1, "run": stored, "finished": True, "results": {}, "files": {}}
+    (folder / "manifest.json").write_text(json.dumps(first))
+    run("amr generate --model m --max-length 3", GRAPHS)
+    assert decoded[0][1][1] == "diga: (d / dormir :arg0 (g / gato))"
+    (folder / "manifest.json").write_text(json.dumps(first | {"format": 2}))
+    assert "Upgrade" in run("amr generate --model m", GRAPHS).error
+    (folder / "manifest.json").write_text("{")
+    assert "damaged" in run("amr generate --model m", GRAPHS).error
+
+
+def test_test_sentences_are_not_trained_on(train, write, tmp_path):
+    write("test.txt", corpus("o gato dormiu"))
+    assert "Left 1 sentence of the training set out" in train("-o m --epochs 1 --test test.txt").err
+    assert manifest(tmp_path / "m")["results"]["examples"] == 3
+
+
+def test_bad_settings_and_models_are_one_error(run, train):
+    assert "--batch-size cannot be 0" in train("-o m --batch-size 0").error
+    assert "--learning-rate cannot be nan" in train("-o m --learning-rate nan").error
+    assert "encoder-decoder" in run("amr generate --model", MINILM, GRAPHS).error
+
+
+def test_the_real_t5_vocabulary_writes_portuguese_once_extended(tmp_path):
+    import transformers
+
+    network, tokenizer = model.load(resolve("google-t5/t5-small"))
+    text, plain = "Não há opções aí , É o último ímã .", "The boy <extra_id_0> must go."
+    assert vocabulary.unknown_characters(tokenizer, [text]) == ["ã", "í", "õ", "ú"]
+    vocabulary.extended(network, tokenizer, [text])[0].save_pretrained(tmp_path)
+    network.config.save_pretrained(tmp_path)
+    wider = transformers.AutoTokenizer.from_pretrained(tmp_path)
+    for each in (text, text.upper()):
+        assert wider.decode(wider(each)["input_ids"], skip_special_tokens=True) == each
+    assert wider(plain)["input_ids"] == tokenizer(plain)["input_ids"]
+
+
+def test_cuda_trains_and_decodes(run, train):
+    import torch
+
+    if not torch.cuda.is_available():
+        pytest.skip("needs CUDA")
+    train("-o m --updates 150 --epochs 2 --device cuda")
+    assert run(f"amr generate --model m --device cuda {PLAIN}", GRAPHS).out.splitlines() == SENTENCES
