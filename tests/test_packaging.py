@@ -41,6 +41,7 @@ def test_it_installs_and_runs_outside_the_checkout(checkout, tmp_path, way):
         return subprocess.check_output(command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)}, text=True)
 
     assert outside(sys.executable, "-c", "import paraeval; print(paraeval.__file__)").startswith(str(site))
+    assert "/ gato)" in outside(site / "bin/paraeval", "amr", "linearize", EXAMPLES / "graphs.txt")
     flags = ["--fast", "--baselines", "--html", "report.html", "--format", "json"]
     document = json.loads(
         outside(site / "bin/paraeval", "score", EXAMPLES / "preds.txt", "--source", EXAMPLES / "src.txt", *flags)

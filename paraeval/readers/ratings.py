@@ -23,6 +23,7 @@ FORMAT = 1
 FORMAT_COLUMN = "paraeval_format"
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_SUMMARY = re.compile(r"((grand |sub)?totals?|sum|mean|average|avg):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ def number(cell: Any) -> float | None:
 def open_table(path: str, files: Files) -> Table:
     layout = files.layout(path)
     table = files.table(path, layout=layout if layout in tables.FORMATS else "csv")
+    line, cells = table.records[-1]
+    words = [text for cell in cells.values() if (text := str(cell or "").strip()) and number(text) is None]
+    if len(words) == 1 and _SUMMARY.fullmatch(words[0]):
+        raise InputError(f"{table.name}, line {line}: {words[0]!r} sums up the other rows. Remove this row.")
     for line, cells in table.records:
         if (number(cells.get(FORMAT_COLUMN)) or 0) > FORMAT:
             raise InputError(f"{table.name}, line {line}: written by a later paraeval. Upgrade paraeval.")
@@ -57,6 +62,9 @@ def read_ratings(path: str, encoding: str | None = None, columns: Mapping[str, s
     sources, predictions = (
         cleaned(table, [[text] for text in table.single(role)]) for role in ("source", "prediction")
     )
+    if ("",) in sources:
+        line = table.lines[sources.index(("",))]
+        raise InputError(f"{table.name}, line {line}: no source. Give every row its own, or remove the row.")
     values = _values(table)
     references = [tuple(filter(None, row)) for row in cleaned(table, table.texts(table.find("reference")))]
     texts = [source for (source,) in sources]

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import given, strategies
@@ -16,6 +17,7 @@ import paraeval
 from paraeval.corpus import Item
 from paraeval.engine import compute
 from paraeval.engine.shards import Part, cut
+from tests.harness.support import small_grid
 from tests.support import ROOT, example, near
 
 # Ray listens on every interface and probes a public address, so it gets a network with no way out.
@@ -43,7 +45,7 @@ def test_local_workers_give_the_same_scores(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def cluster():
+def cluster(t5):
     """What `two_nodes.py` saw."""
     if not importlib.util.find_spec("ray"):
         pytest.skip("needs the extra `ray`")
@@ -61,6 +63,7 @@ def cluster():
             "PARAEVAL_CACHE": folder,
         }
         subprocess.run([sys.executable, "-m", "paraeval", "models", "download", "--fast"], check=True)
+        small_grid(Path(folder), t5, top="seeds = [1, 2]")
         script = [sys.executable, ROOT / "tests/engine/two_nodes.py", ROOT / "examples"]
         subprocess.run([*ISOLATED, *script], cwd=folder, env=environment, check=True, timeout=420)
         with open(f"{folder}/seen.json", encoding="utf-8") as file:
@@ -81,6 +84,10 @@ class TestRay:
         local, remote = cluster["filter"], cluster["filter on ray"]
         assert [row["prediction"] for row in remote] == [row["prediction"] for row in local] != []
         assert [row["score"] for row in remote] == near([row["score"] for row in local], 1e-3)
+
+    def test_a_grid_trains_the_same_models(self, cluster):
+        assert len(set(cluster["grid"])) == 2
+        assert cluster["grid on ray"] == pytest.approx(cluster["grid"], rel=1e-2)
 
     def test_a_dead_address_is_one_error(self, cluster):
         assert cluster["dead address"] == 2

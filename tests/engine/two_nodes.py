@@ -46,6 +46,14 @@ def paraeval(*arguments):
             return stop.code or [json.loads(line) for line in out.getvalue().splitlines()]
 
 
+def grid(folder, *more):
+    """Each seed's dev perplexity."""
+    with contextlib.suppress(SystemExit):
+        main(["amr", "run", "grid.toml", "-o", folder, *more])
+    (arm,) = json.loads(Path(folder, "report/scores.json").read_text(encoding="utf-8"))["arms"]
+    return [min(run["dev_perplexity"].values()) for run in arm["runs"]]
+
+
 def killing(killed):
     """A stand-in for the progress bar. Early in each stage it kills every worker that could be holding a shard."""
 
@@ -78,6 +86,7 @@ def observe(examples):
     seen = {"score": scores(), "score on ray": scores("--ray", ADDRESS), "killed": []}
     seen |= {"filter": paraeval(*selecting), "filter on ray": paraeval(*selecting, "--ray", ADDRESS)}
     seen["dead address"] = paraeval(*selecting, "--ray", f"{HEAD}:1")
+    seen |= {"grid": grid("here"), "grid on ray": grid("there", "--ray", ADDRESS)}
     console.progress = killing(seen["killed"])
     seen["score with kills"] = scores("--ray", ADDRESS)
     with ray.init(ADDRESS):

@@ -89,3 +89,9 @@ def test_a_bad_rating_names_its_line(run, write, command, cell, message):
 def test_too_few_pairs_are_refused(run, write):
     write("r.csv", "source,prediction,rating\na,b,1\nc,d,2\n")
     assert "at least 10 pairs" in run("train-filter r.csv -o m.json").error
+
+
+@pytest.mark.parametrize(("row", "message"), [("Total,,9", "'Total' sums up"), (",,3", "no source")])
+def test_a_spreadsheets_last_row_is_no_rating(run, write, row, message):
+    write("r.csv", ["source,prediction,rating", "a,a,5", "b,b c,3", "c,d,1", row])
+    assert f"line 5: {message}" in run("correlate r.csv -m jaccard").error

@@ -1,26 +1,8 @@
 import json
-import string
 
 import pytest
 
 from tests.harness.support import SENTENCES
-
-
-@pytest.fixture(scope="session")
-def t5(tmp_path_factory):
-    """A tiny random T5 that spells by the letter and, like the real one, has no ã."""
-    import torch
-    import transformers
-
-    folder = tmp_path_factory.mktemp("t5")
-    pieces = ["<pad>", "</s>", "<unk>", "▁", *string.ascii_letters, *string.digits, *'.,?:()/"-', "▁:ARG", "▁(", "▁/"]
-    tokenizer = transformers.T5Tokenizer(vocab=[(piece, -3.0) for piece in pieces], extra_ids=2)
-    shape = {"d_model": 48, "d_ff": 96, "d_kv": 12, "num_heads": 4, "num_layers": 1, "dropout_rate": 0.0}
-    torch.manual_seed(0)
-    config = transformers.T5Config(vocab_size=len(tokenizer), decoder_start_token_id=0, **shape)
-    transformers.T5ForConditionalGeneration(config).save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    return folder
 
 
 @pytest.fixture(scope="session")
