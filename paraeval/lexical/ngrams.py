@@ -12,6 +12,8 @@ from paraeval.lexical.tokens import Tokens
 
 # Small enough for the keys to stay in the processor's cache.
 _CHUNK_TOKENS = 1 << 16
+# The longest row that NumPy sorts in registers alone.
+_BLOCK = 256
 
 
 def totals(lengths: Array, orders: int) -> Array:
@@ -92,7 +94,7 @@ def _chunk_counts(tokens: Tokens, members: Array, sizes: Array, orders: int) -> 
         length = len(ids) - order
         grams, bound = grams[:length] * base + ids[order:], bound * base
         keys = ((grams << seat_bits) | seats[:length])[remaining[:length] > order]
-        keys.sort()
+        _sort(keys, len(sizes))
         changes = np.ones(len(keys) + 1, bool)
         np.not_equal(keys[1:], keys[:-1], out=changes[1:-1])
         edges = np.flatnonzero(changes)
@@ -103,3 +105,12 @@ def _chunk_counts(tokens: Tokens, members: Array, sizes: Array, orders: int) -> 
         joins = np.zeros(len(entries) + 1, bool)
         np.equal(entries[1:], entries[:-1], out=joins[1:-1])
         yield owners, np.diff(edges), joins
+
+
+def _sort(keys: Array, groups: int) -> None:
+    """Keys come in order of group. Where groups are small, sorting blocks leaves a merge sort only the seams."""
+    if len(keys) > 2 * _BLOCK * groups:
+        keys.sort()
+    else:
+        keys[: len(keys) - len(keys) % _BLOCK].reshape(-1, _BLOCK).sort()
+        keys.sort(kind="stable")

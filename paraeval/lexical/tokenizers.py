@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 import string
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ _PATTERNS = {
     "alnum": r"(?:[\p{L}\p{N}]\p{M}*)+",
     "alnum-char": rf"(?V1)[{_UNSPACED_SCRIPTS}]\p{{M}}*|(?:[[\p{{L}}\p{{N}}]--[{_UNSPACED_SCRIPTS}]]\p{{M}}*)+",
 }
+_PLAIN_WORD = re.compile(r"""(["(]*)([^\W\d_]+(?:['-][^\W\d_]+)*)([.,?!:;")]*)""")
 
 Split = Callable[[str], Sequence[str]]
 
@@ -71,9 +73,16 @@ def _base(name: str) -> Split:
     if name == "chrf":
         return lambda text: [piece for word in text.split() for piece in _chrf_word(word)]
     tokenize = _from_sacrebleu(name)
-    if name == "13a":
-        return lambda text: (text,) if text.isalnum() else tokenize(text).split()
-    return lambda text: tokenize(text).split()
+
+    def split_13a(text: str) -> Sequence[str]:
+        """Most words need none of sacrebleu's regular expressions."""
+        if text.isalnum():
+            return (text,)
+        if plain := _PLAIN_WORD.fullmatch(text):
+            return (*plain[1], plain[2], *plain[3])
+        return tokenize(text).split()
+
+    return split_13a if name == "13a" else lambda text: tokenize(text).split()
 
 
 def _chrf_word(word: str) -> tuple[str, ...]:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import collections
 import functools
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from paraeval.arrays import Array, ranges, starts_of
+
+_SEAM = "\0"
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,15 @@ class Tokens:
         index: dict[str, int] = collections.defaultdict(itertools.count().__next__)
         ids = np.fromiter(map(index.__getitem__, itertools.chain.from_iterable(split)), np.int64, sizes.sum())
         return cls(ids, sizes, list(index))
+
+    @classmethod
+    def split(cls, texts: Collection[str]) -> Tokens:
+        """At white space. One long list is much cheaper to make, and to collect, than a list for each text."""
+        whole = cls.of([f" {_SEAM} ".join(["", *texts, ""]).split()])
+        seams = np.flatnonzero(whole.ids == 0)
+        if len(seams) != len(texts) + 1:  # A text has the seam as a word.
+            return cls.of(map(str.split, texts))
+        return cls(whole.ids[whole.ids > 0] - 1, np.diff(seams) - 1, whole.vocabulary[1:])
 
     @functools.cached_property
     def starts(self) -> Array:

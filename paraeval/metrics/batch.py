@@ -43,7 +43,7 @@ class Workspace:
 
     def _tokenize(self, tokenizer: Tokenizer) -> Tokens:
         if tokenizer == Tokenizer("none"):
-            return Tokens.of(map(str.split, self._index))
+            return Tokens.split(self._index)
         # 13a joins a word that is hyphenated across a line break.
         if not tokenizer.word_by_word or (tokenizer.name == "13a" and "\n" in "".join(self._index)):
             return Tokens.of(map(tokenizer.splitter(), self._index))

@@ -4,13 +4,16 @@ import random
 
 import pytest
 import sacrebleu
-from hypothesis import given
+from hypothesis import given, settings, strategies
 from sacrebleu.metrics.lib_ter import translation_edit_rate
 
 import paraeval
+from paraeval.encoders.models import Models
 from paraeval.lexical.tercom import count_edits
+from paraeval.lexical.tokenizers import Tokenizer
 from paraeval.lexical.tokens import Tokens
 from paraeval.metrics import ter
+from paraeval.metrics.batch import Workspace
 from paraeval.report import scored_of
 from tests.support import S1, S2, data, items, lines, near, real, result, streams
 
@@ -126,3 +129,11 @@ def test_ibleu_weighs_bleu_against_self_bleu():
     assert result("self-bleu", predictions, sources).score == near(own)
     assert result("ibleu", predictions, sources, references).score == near(0.8 * bleu - 0.2 * own)
     assert result("ibleu", predictions, sources, references, {"alpha": 0.9}).score == near(0.9 * bleu - 0.1 * own)
+
+
+@settings(max_examples=1000)
+@given(strategies.lists(strategies.text("abé1²'-.,?;\"()_& \0\x85", max_size=9), min_size=1, max_size=3))
+def test_shortcuts_give_13as_tokens(texts):
+    workspace, oracle = Workspace(Models()), sacrebleu.BLEU().tokenizer
+    numbers = workspace.number(texts)
+    assert workspace.tokens(Tokenizer("13a")).words(numbers) == [oracle(text).split() for text in texts]
