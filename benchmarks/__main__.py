@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import compileall
 import os
 import platform
 import sys
@@ -29,6 +30,8 @@ def main() -> None:
     names = sys.argv[1:] or list(BENCHMARKS)
     if not set(names) <= set(BENCHMARKS):
         sys.exit(f"Choose from: {', '.join(BENCHMARKS)}.")
+    for package in ("paraeval", "harness"):  # As pip did for the peers; an editable install may have no bytecode.
+        compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     for name in names:
         with tempfile.TemporaryDirectory() as folder:

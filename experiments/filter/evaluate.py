@@ -75,15 +75,17 @@ def tricks() -> None:
     show("Quora test sources", ["Candidate", "Pairs", "Mean", "Reach 3 (%)"], rows, 1)
 
 
+def _share(flags: Array) -> str:
+    return f"{100 * flags.mean():.0f}" if len(flags) else "-"
+
+
 def thresholds() -> None:
     """A pair is good if people gave it at least 0.8 of their scale: `mostly equivalent` in STS-B's words."""
     table: list[list[str | float]] = []
     for family, names in measures.SETS.items():
         for rows in map(measures.test_rows, names):
             good, values = np.array([row.meaning >= 0.8 - 1e-9 for row in rows]), shipped("filter", family, rows)
-            cells = [
-                f"{100 * good[values >= at].mean():.0f} / {100 * (values[good] >= at).mean():.0f}" for at in _THRESHOLDS
-            ]
+            cells = [f"{_share(good[values >= at])} / {_share(values[good] >= at)}" for at in _THRESHOLDS]
             table.append([measures.TITLES[rows[0].kind].partition(",")[0], f"{100 * good.mean():.0f}", *cells])
     show("Precision / recall (%)", ["Set", "Good (%)", *(f"--min {at:g}" for at in _THRESHOLDS)], table)
 
