@@ -59,6 +59,7 @@ def cluster(t5):
             "HF_HUB_OFFLINE": "1",
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_TMPDIR": folder,
+            "RAY_worker_niceness": "0",  # Or the tests that run beside it starve its workers.
             "RAY_AUTH_TOKEN": secrets.token_hex(16),
             "PARAEVAL_CACHE": folder,
         }
