@@ -90,7 +90,7 @@ class Run:
 
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            if not self._manifest() and self._files("*"):
+            if not self._manifest() and self._files():
                 raise InputError(f"{self.folder} holds other files. Choose a new or empty folder.")
             lock = filelock.FileLock(self.folder / _LOCK, timeout=0).acquire()
         except filelock.Timeout:
@@ -104,11 +104,11 @@ class Run:
                 yield results
             except OSError as error:
                 raise InputError(f"Cannot write in {self.folder}: {error}. Make room, and run again.") from error
-            files = {path.name: sha256(path) for path in self._files("*") if path.is_file()}
+            files = {path.name: sha256(path) for path in self._files() if path.is_file()}
             self._write(finished=True, results=results, files=files)
 
-    def _files(self, pattern: str) -> list[Path]:
-        return sorted(path for path in self.folder.glob(pattern) if path.name != MANIFEST and path.name[0] != ".")
+    def _files(self) -> list[Path]:
+        return sorted(path for path in self.folder.glob("*") if path.name != MANIFEST and path.name[0] != ".")
 
     def _write(self, **state: object) -> None:
         manifest = {"format": FORMAT, "run": self.identity, **state, "versions": versions()}
@@ -117,7 +117,7 @@ class Run:
     def discard_files(self) -> None:
         """Free the space that its files take. The manifest stays as a record, and the run is no longer finished."""
         manifest = self._manifest()
-        for path in self._files("*"):
+        for path in self._files():
             if manifest and path.name in manifest["files"]:
                 path.unlink()
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from harness.amr.corpus import Graph
@@ -28,6 +28,11 @@ def is_tokenised(graphs: Sequence[Graph]) -> bool:
 def tokenise(text: str) -> str:
     """Sets punctuation off from the ends of words."""
     return _TOUCHING.sub(r"\g<0> ", text)
+
+
+def spelling_of(graphs: Sequence[Graph]) -> Callable[[str], str]:
+    """What makes an added text look like the corpus's own."""
+    return tokenise if is_tokenised(graphs) else str
 
 
 def plain_sentences(graphs: Sequence[Graph]) -> list[str]:
@@ -67,7 +72,7 @@ def ranked(
     banned: Collection[str] = (),
 ) -> list[list[str]]:
     """Each graph's candidates, the best first, tokenised like the corpus. Copies, duplicates and `banned` keys go."""
-    spell = tokenise if is_tokenised(graphs) else str
+    spell = spelling_of(graphs)
     items = [
         Item(tuple(spell(" ".join(text.split())) for text in texts if key(text) not in banned) or ("",), graph.sentence)
         for graph, texts in zip(graphs, candidates, strict=True)

@@ -10,6 +10,7 @@ from harness.amr import augment
 from harness.amr.corpus import Graph
 from harness.amr.linear import linearise, without_variables
 from harness.amr.restore import Restored, restore
+from harness.amr.smatch import smatch
 from harness.seq2seq import model
 from harness.seq2seq.decoding import Decoder
 from harness.seq2seq.model import Card
@@ -69,6 +70,9 @@ class Parses:
             for number, (sentence, each) in enumerate(zip(self.sentences, self.restored, strict=True), 1)
             if each.node
         ]
+
+    def smatch(self, gold: Sequence[Graph]) -> dict[str, float]:
+        return smatch((each.node, graph.node) for each, graph in zip(self.restored, gold, strict=True))
 
     def counts(self) -> dict[str, int]:
         repaired, dropped = sum(e.repaired for e in self.restored), sum(e.node is None for e in self.restored)

@@ -176,7 +176,6 @@ def parse(text: str, **given: Any) -> None:
     """
     from harness.amr import systems, treebanks
     from harness.amr.corpus import as_penman
-    from harness.amr.smatch import smatch
     from harness.seq2seq.decoding import Decoder
     from harness.seq2seq.model import find
     from paraeval.readers.files import Files
@@ -193,7 +192,7 @@ def parse(text: str, **given: Any) -> None:
     counts = parses.counts()
     console.say(f"{counted(len(texts), 'sentence')}: {counts['repaired']} repaired, {counts['dropped']} dropped.")
     if gold:
-        scores = smatch((each.node, graph.node) for each, graph in zip(parses.restored, gold, strict=True))
+        scores = parses.smatch(gold)
         console.say("Smatch {f1:.2f} (precision {precision:.2f}, recall {recall:.2f}).".format(**scores))
 
 

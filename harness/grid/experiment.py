@@ -114,7 +114,7 @@ class _Experiment:
                 card = systems.card(systems.PARSER, self._settings.lang)
                 lesson = systems.lesson(card, recipe, corpus.train, corpus.dev, plan.general.seeds[0])
                 decoding = replace(PARSER_DECODING, beams=plan.decoding.beams, max_length=recipe.max_target)
-                spell = augment.tokenise if augment.is_tokenised(corpus.train) else str
+                spell = augment.spelling_of(corpus.train)
                 sentences = list(map(spell, inputs.to_annotate(plan, strategy, corpus)))
                 gold = {"test": corpus.test}
                 found[name] = steps.Parses(self._root, lesson, decoding, gold, plan.general.keep_models, sentences)

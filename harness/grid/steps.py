@@ -11,7 +11,6 @@ from pathlib import Path
 
 from harness.amr import systems
 from harness.amr.corpus import Graph, Reader, as_penman
-from harness.amr.smatch import smatch
 from harness.paraphrasing import Paraphraser
 from harness.runs import Run, digest
 from harness.seq2seq.decoding import Decoder
@@ -106,8 +105,7 @@ class Parses(_Trained):
         with self.run.working() as results:
             for split, graphs in self.graphs.items():
                 parses = parse([graph.sentence for graph in graphs])
-                pairs = ((each.node, graph.node) for each, graph in zip(parses.restored, graphs, strict=True))
-                results[split] = parses.counts() | {"smatch": smatch(pairs)["f1"]}
+                results[split] = parses.counts() | {"smatch": parses.smatch(graphs)["f1"]}
             parses = parse(self.sentences)
             results["annotated"] = parses.counts()
             write_text(self.run.folder / "graphs.txt", as_penman(parses.graphs()))

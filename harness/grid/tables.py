@@ -47,10 +47,10 @@ def tables(scores: Scores) -> Iterator[Table]:
         yield Table("parser", "The parser", _parsers(scores))
 
 
-def _spread(values: Sequence[float], digits: int = _DIGITS) -> Figure:
+def _spread(values: Sequence[float]) -> Figure:
     deviation = statistics.stdev(values) if len(values) > 1 else None
-    after = "" if deviation is None else f" ± {number(deviation, digits)}"
-    return Figure(number(statistics.fmean(values) if values else None, digits), after)
+    after = "" if deviation is None else f" ± {number(deviation, _DIGITS)}"
+    return Figure(number(statistics.fmean(values) if values else None, _DIGITS), after)
 
 
 def _beside_dev_scores(scores: Scores, arms: Sequence[Arm], header: Sequence[str], rows: Sequence[list[Cell]]) -> Grid:

@@ -37,13 +37,13 @@ class Decoder:
         limit = card.max_source or token_limit(self.checkpoint)
         rows = model.encode(self.tokenizer, inputs, limit, "input") if inputs else []
         order = sorted(range(len(rows)), key=lambda at: (-len(rows[at]), distinct[at]))
-        starts = range(0, len(order), recipe.batch_size)
+        starts, search = range(0, len(order), recipe.batch_size), self._search(recipe, count, sampling)
         with model.on_device(), torch.inference_mode():
             torch.manual_seed(sampling.seed if sampling else 0)
             for start in tqdm(starts, "decoding", unit=" batches", leave=False, disable=not sys.stderr.isatty()):
                 batch = order[start : start + recipe.batch_size]
                 padded = self.tokenizer.pad({"input_ids": [rows[at] for at in batch]}, return_tensors="pt")
-                made = self._network.generate(**padded.to(self._device), **self._search(recipe, count, sampling))
+                made = self._network.generate(**padded.to(self._device), **search)
                 spelled = self.tokenizer.batch_decode(
                     made, skip_special_tokens=True, clean_up_tokenization_spaces=False
                 )
