@@ -74,8 +74,9 @@ encoder = together(
     click.option("--layer", type=int, metavar="N", help="Its layer; bert-score's by default."),
     fast,
 )
-endpoint = click.option(
-    "--endpoint", metavar="URL", help="An OpenAI-compatible server, such as http://127.0.0.1:8080/v1."
+endpoint = together(
+    click.option("--endpoint", metavar="URL", help="An OpenAI-compatible server, such as http://127.0.0.1:8080/v1."),
+    click.option("--extra-body", metavar="JSON", help="Further fields for each request to that server."),
 )
 unwrap = click.option("--unwrap", is_flag=True, help="Take off a chat model's preambles and quotes; split its lists.")
 jobs = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Cores to score with; all by default.")

@@ -120,6 +120,7 @@ class ScoringFlags:
     device: str = "auto"
     pick: str = "all"
     endpoint: str | None = None
+    extra_body: str | None = None
     jobs: int | None = None
     no_cache: bool = False
     ray: str | None = None
@@ -156,6 +157,7 @@ class ScoringFlags:
             device=self.device,
             pick=self.pick,
             endpoint=self.endpoint,
+            extra_body=self.extra_body,
             cache=not self.no_cache,
             ray=self.ray,
         )

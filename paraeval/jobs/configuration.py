@@ -11,7 +11,7 @@ from typing import Any, TypedDict
 
 from paraeval.core.corpus import Corpus
 from paraeval.core.errors import InputError
-from paraeval.core.settings import Settings
+from paraeval.core.settings import Settings, parse_extra_body
 from paraeval.engine.compute import Progress
 from paraeval.engine.evaluation import Evaluator, Resources
 from paraeval.engine.journal import Journal
@@ -86,6 +86,7 @@ class Keywords(TypedDict, total=False):
     device: str
     pick: str
     endpoint: str | None
+    extra_body: str | Mapping[str, object] | None
     jobs: int | None
     cache: bool
     ray: str | None
@@ -104,6 +105,7 @@ def configure(
     device: str = "auto",
     pick: str = "all",
     endpoint: str | None = None,
+    extra_body: str | Mapping[str, object] | None = None,
     jobs: int | None = None,
     cache: bool = False,
     ray: str | None = None,
@@ -120,6 +122,7 @@ def configure(
         device=str(device),
         pick=pick,
         endpoint=endpoint,
+        extra_body=parse_extra_body(extra_body),
     )
     metric_options = dict(options or {})
     if filter_model is not None:

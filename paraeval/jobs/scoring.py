@@ -42,6 +42,7 @@ class Scorer:
         device: `"auto"`, `"cpu"` or `"cuda"`.
         pick: Which of an item's candidates count: `"all"`, `"first"`, or `"best"`, which is an oracle.
         endpoint: The base URL of an OpenAI-compatible server, for the `judge` metric.
+        extra_body: Further fields for each request to that server, such as `{"reasoning_effort": "low"}`.
         jobs: How many cores to score with.
         cache: Read and write the result cache, as the command does.
         ray: The address of a Ray cluster to score on.
@@ -70,6 +71,7 @@ class Scorer:
         device: str = "auto",
         pick: str = "all",
         endpoint: str | None = None,
+        extra_body: str | Mapping[str, object] | None = None,
         jobs: int | None = None,
         cache: bool = False,
         ray: str | None = None,
@@ -86,6 +88,7 @@ class Scorer:
             device=device,
             pick=pick,
             endpoint=endpoint,
+            extra_body=extra_body,
             jobs=jobs,
             cache=cache,
             ray=ray,

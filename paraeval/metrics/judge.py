@@ -15,7 +15,7 @@ from paraeval.metrics.batch import Batch
 from paraeval.metrics.grades import read_grade
 from paraeval.metrics.rows import MEAN, Rows
 from paraeval.models.chat import Chat, Reply, Request
-from paraeval.models.chat_server import CONCURRENCY, Server
+from paraeval.models.chat_server import CONCURRENCY, Server, short_hash
 
 if TYPE_CHECKING:
     from paraeval.models.loaded import Models
@@ -70,7 +70,10 @@ class Judge(Metric):
     }
 
     def signature(self) -> dict[str, object]:
-        return {"model": self.values["model"], "prompt": PROMPT_VERSION}
+        signature = {"model": self.values["model"], "prompt": PROMPT_VERSION}
+        if self.settings.extra_body:
+            signature["extra-body"] = short_hash(self.settings.extra_body)
+        return signature
 
     def prepare(self, corpus: Corpus, models: Models) -> Metric:
         self._server()  # Refuses a missing setting before any other metric has spent time.
@@ -115,4 +118,9 @@ class Judge(Metric):
             )
         if not self.values["model"]:
             raise InputError(f"{self.name} needs the name of a model on the server. Use --set {self.name}.model=NAME.")
-        return Server(self.settings.endpoint, self.values["model"], concurrency=self.values["concurrency"])
+        return Server(
+            self.settings.endpoint,
+            self.values["model"],
+            concurrency=self.values["concurrency"],
+            extra_body=self.settings.extra_body,
+        )

@@ -5,15 +5,17 @@ from __future__ import annotations
 import dataclasses
 import functools
 import hashlib
+import json
 import os
 import re
 import threading
 import urllib.parse
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from multiprocessing.pool import ThreadPool
 from typing import TYPE_CHECKING, Any
 
 from paraeval.core.errors import InputError, ModelError, warn
+from paraeval.core.settings import parse_extra_body
 from paraeval.models.chat import Reply, Request, Usage
 
 if TYPE_CHECKING:
@@ -53,13 +55,21 @@ class Server:
     """The backend for `model` at the base URL `endpoint`. Nothing is sent anywhere else.
 
     The key is read from OPENAI_API_KEY when the first request is sent, and is taken out of every message.
+    The fields of `extra_body` are added to every request, and replace ours of the same name.
     """
 
     def __init__(
-        self, endpoint: str, model: str, *, concurrency: int = CONCURRENCY, timeout: float = TIMEOUT_SECONDS
+        self,
+        endpoint: str,
+        model: str,
+        *,
+        concurrency: int = CONCURRENCY,
+        timeout: float = TIMEOUT_SECONDS,
+        extra_body: str | Mapping[str, object] | None = None,
     ) -> None:
         self._endpoint = _base_url(endpoint)
         self._model = model
+        self._extra_body = parse_extra_body(extra_body)
         self._concurrency = concurrency
         self._timeout = timeout
         self._takes_several = True
@@ -70,8 +80,9 @@ class Server:
 
     @property
     def label(self) -> str:
-        """The address stays out of it, since it may hold a secret."""
-        return f"{self._model}@server-{hashlib.sha256(self._endpoint.encode()).hexdigest()[:8]}"
+        """The address and the extra fields stay out of it, since they may hold a secret."""
+        label = f"{self._model}@server-{short_hash(self._endpoint)}"
+        return f"{label}+{short_hash(self._extra_body)}" if self._extra_body else label
 
     def answer(self, requests: Sequence[Request], usage: Usage) -> Iterator[tuple[Request, Reply]]:
         """Draws of one prompt are asked for together. Those that get no reply so are then asked for one by one."""
@@ -139,8 +150,9 @@ class Server:
         from paraeval.models.chat_completion import Completion
 
         parameters = self._parameters(request, count)
+        extra_fields = json.loads(self._extra_body or "{}")
         try:
-            response = client.chat.completions.with_raw_response.create(**parameters)
+            response = client.chat.completions.with_raw_response.create(**parameters, extra_body=extra_fields)
         except openai.APIStatusError as error:
             reason = _reason(error)
             if error.status_code in _BAD_REQUEST and self._learn_refusal(reason, parameters):
@@ -230,6 +242,10 @@ class Server:
     @property
     def _host(self) -> str:
         return urllib.parse.urlsplit(self._endpoint).netloc.rpartition("@")[2]
+
+
+def short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
 
 
 def _key() -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+import paraeval
 from paraeval.metrics import judge
 from paraeval.metrics.grades import read_grade
 from tests.chat_server import KEY, MODEL, Call, error
@@ -155,3 +156,22 @@ def test_selection_never_keeps_a_prediction_without_a_grade(run, flags, chat_ser
     chat_server.reply = lambda call: "No idea." if "dinner" in call.prompt else "4"
     kept = run(f"filter preds.txt -s src.txt --by judge --min 3 {flags}").rows
     assert [row["prediction"] for row in kept] == ["Shut the door.", "Burn the plants."]
+
+
+def test_extra_fields_reach_the_server_the_signature_and_the_caches_key(run, flags, chat_server):
+    fields = {"chat_template_kwargs": {"enable_thinking": False}, "temperature": 0.5}
+    plain = run(f"{SCORE} {flags} --format json --extra-body {{}}").json["systems"][0]["metrics"]["judge"]
+    assert "extra-body" not in plain["signature"]
+    chat_server.requests.clear()
+    document = run(f"{SCORE} {flags} --format json --extra-body", json.dumps(fields)).json
+    assert [body.items() >= fields.items() for body in chat_server.requests] == [True] * 3
+    settings = {"options": {"judge.model": MODEL}, "endpoint": chat_server.url, "cache": True}
+    same_fields = dict(reversed(fields.items()))
+    report = paraeval.score(list(GRADES), sources=SOURCES, metrics="judge", extra_body=same_fields, **settings)
+    assert report["judge"].signature == document["systems"][0]["metrics"]["judge"]["signature"] != plain["signature"]
+    assert len(chat_server.requests) == 3
+
+
+@pytest.mark.parametrize("given", ["{top_k: 1}", "[]", "3", '{"top_k": NaN}', '{"stream": true}', '{"model": "b"}'])
+def test_extra_fields_are_a_json_object_that_leaves_the_question_alone(run, flags, given):
+    assert "--extra-body" in run(f"{SCORE} {flags} --extra-body", given).error
