@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from paraeval.metrics.rows import Rows
     from paraeval.results.report import Report, Result
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Batch",
     "Correlations",

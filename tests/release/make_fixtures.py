@@ -25,7 +25,7 @@ from unittest import mock
 import pytest
 
 from tests import conftest
-from tests.release import support, test_filter_1, test_formats, test_interface
+from tests.release import support, test_filter_1, test_formats
 from tests.release.support import EXPECTED, FIXTURES, STORED, WRITTEN
 
 RELEASE = "c46c036"
@@ -131,13 +131,6 @@ def record_filter_1():
         expect(f"filter-1-scores-{lang}", test_filter_1.scores_and_reasons(run, lang))
 
 
-def record_interface(monkeypatch):
-    expect("flags", test_interface.command_line(run))
-    test_interface.install_plugins(Path.cwd(), monkeypatch)
-    expect("names", test_interface.public_names())
-    expect("plugin", test_interface.plugin_output(run))
-
-
 def main():
     comparison = ["git", "diff", "--quiet", RELEASE, "--", ":/paraeval", ":/harness", ":/leaderboard"]
     if subprocess.run(comparison, cwd=FIXTURES).returncode:
@@ -158,7 +151,6 @@ def main():
         make_cache(monkeypatch)
         record_commands(monkeypatch)
         record_filter_1()
-        record_interface(monkeypatch)
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from pathlib import Path
 
 FIXTURES = Path(__file__).parent / "fixtures"
 WRITTEN = FIXTURES / "written"
-"""Inputs, written by hand or copied from examples/."""
+"""Inputs. Their texts are model-written, and their ratings model-labelled."""
 STORED = FIXTURES / "stored"
 """Files that the release wrote."""
 EXPECTED = FIXTURES / "expected"
@@ -108,10 +108,10 @@ def expected(name):
     return read_json(EXPECTED / f"{name}.json")
 
 
-def unpack(folder):
+def unpack(folder, stored=STORED):
     """Copies the inputs and the stored files into one folder, where commands are free to change them."""
     shutil.copytree(WRITTEN, folder, dirs_exist_ok=True)
-    shutil.copytree(STORED, folder, dirs_exist_ok=True)
+    shutil.copytree(stored, folder, dirs_exist_ok=True)
     for packed in folder.glob("*.gz"):
         packed.with_suffix("").write_bytes(gzip.decompress(packed.read_bytes()))
 
