@@ -65,7 +65,13 @@ def has_cuda() -> bool:
         return False
     import torch
 
-    return bool(torch.cuda.is_available())
+    if not torch.cuda.is_available():
+        return False
+    try:  # torch also calls a GPU available that is too old for its kernels.
+        torch.ones(1, device="cuda").add(1).item()
+    except RuntimeError as error:
+        return "no kernel image" not in str(error)  # Loading a model reports any other fault, such as a full GPU.
+    return True
 
 
 def choose_device(device: str, precision: str) -> str:
@@ -74,7 +80,9 @@ def choose_device(device: str, precision: str) -> str:
             raise InputError("int8 runs on the CPU only. Use --precision fp16 with CUDA.")
         return "cpu"
     if device == "cuda" and not has_cuda():
-        raise InputError("CUDA is not available to torch here. Use --device cpu, or install a CUDA build of torch.")
+        raise InputError(
+            "CUDA is not available to torch here. Use --device cpu, or install a torch built for your GPU."
+        )
     chosen = "cuda" if device != "cpu" and has_cuda() else "cpu"
     if precision == "fp16" and chosen == "cpu":
         raise InputError("fp16 needs CUDA. On a CPU, use --precision int8.")

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
 import transformers
+from transformers.integrations import deepspeed
 
 from paraeval.core.arrays import Array
 from paraeval.core.errors import ModelError, first_line
@@ -17,6 +19,7 @@ from paraeval.models.checkpoints import Checkpoint
 from paraeval.models.tasks import Task
 
 _CLASSES = {"classes": "AutoModelForSequenceClassification", "surprisal": "AutoModelForCausalLM"}
+_FSDP_LOADING = "FSDP_CPU_RAM_EFFICIENT_LOADING"
 
 
 class TorchRuntime:
@@ -83,10 +86,26 @@ def quietly() -> Iterator[None]:
             logging.enable_progress_bar()
 
 
+@contextlib.contextmanager
+def _unsharded() -> Iterator[None]:
+    """Inside a trainer, transformers takes any model for the one in training. Under FSDP it then leaves the weights
+    empty on all ranks but the first, and under DeepSpeed's ZeRO-3 it splits them among the ranks.
+    """
+    fsdp_setting = os.environ.pop(_FSDP_LOADING, None)
+    deepspeed_config = deepspeed._hf_deepspeed_config_weak_ref
+    deepspeed._hf_deepspeed_config_weak_ref = None
+    try:
+        yield
+    finally:
+        deepspeed._hf_deepspeed_config_weak_ref = deepspeed_config
+        if fsdp_setting is not None:
+            os.environ[_FSDP_LOADING] = fsdp_setting
+
+
 def _load(checkpoint: Checkpoint, task: Task) -> Any:
     loader = getattr(transformers, _CLASSES.get(task.kind, "AutoModel"))
     try:
-        with quietly():
+        with quietly(), _unsharded():
             model, report = loader.from_pretrained(
                 checkpoint.folder(), dtype=torch.float32, output_loading_info=True, trust_remote_code=False
             )
