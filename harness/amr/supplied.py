@@ -18,10 +18,10 @@ from harness.training.texts import key
 from paraeval.core.corpus import clean_all
 from paraeval.core.errors import InputError, counted, warn
 from paraeval.core.records import Document
-from paraeval.jobs.sameness import spelling
 from paraeval.readers.files import Files
 from paraeval.readers.sheet import Sheet, filled_length
 from paraeval.readers.text import shown
+from paraeval.text.equality import is_copy
 
 _ID_COLUMN = re.compile(r"(graph[ _-]?)?id|graph", re.IGNORECASE)
 _SPLIT_COLUMN = re.compile("split", re.IGNORECASE)
@@ -127,7 +127,7 @@ class _Index:
         alike = self._by_key.get(key(source))
         if not alike:
             return _Omission.HELD_OUT if key(source) in self.held_out_keys else _Omission.UNKNOWN_SOURCE
-        same = [number for number in alike if spelling(self._graphs[number].sentence) == spelling(source)] or alike
+        same = [number for number in alike if is_copy(self._graphs[number].sentence, source)] or alike
         return [number for number in same if number in self._by_name.get(name, ())] or same
 
     def _by_id(self, row: _Row) -> list[int] | _Omission:

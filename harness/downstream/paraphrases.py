@@ -14,10 +14,10 @@ from harness.downstream.split import Split
 from harness.training import texts
 from paraeval.core.corpus import clean_all
 from paraeval.core.errors import InputError, counted, warn
-from paraeval.jobs.sameness import spelling
 from paraeval.readers import frames
 from paraeval.readers.files import Columns
 from paraeval.readers.sheet import Sheet, filled_length
+from paraeval.text import equality
 
 _EXPORT = "Paraphrase the file that --export writes for this data."
 _LONGEST_QUOTE = 80
@@ -151,7 +151,7 @@ def _by_source(sheet: Sheet, sources: Sequence[str], split: Split) -> list[list[
     places_by_spelling: dict[tuple[str, str], int] = {}
     for place, text in enumerate(split.sources):
         places.setdefault(text, place)
-        places_by_spelling.setdefault((texts.key(text), spelling(text)), place)
+        places_by_spelling.setdefault((texts.key(text), equality.key(text)), place)
     held_out = screening.held_out(split)
     # Of "1.5 mg" and "15 mg" the split keeps one, which must not get the other's paraphrases.
     unused = texts.keys(example.text for example in (*split.pool, *split.spare))
@@ -159,7 +159,7 @@ def _by_source(sheet: Sheet, sources: Sequence[str], split: Split) -> list[list[
     of_held_out = 0
     for row, (source, predictions) in enumerate(zip(map(one_line, sources), sheet.predictions, strict=True)):
         key = texts.key(source)
-        found = places.get(source, places_by_spelling.get((key, spelling(source))))
+        found = places.get(source, places_by_spelling.get((key, equality.key(source))))
         if found is not None:
             groups[found] += filter(None, predictions)
         elif key in held_out:

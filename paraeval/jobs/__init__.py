@@ -16,7 +16,6 @@ __all__ = [
     "downloads",
     "rating",
     "reward",
-    "sameness",
     "scoring",
     "selected",
     "selection",

@@ -13,10 +13,10 @@ from rapidfuzz.distance import Indel
 
 from paraeval.core.errors import InputError
 from paraeval.filter.problems import Kind, Problem
-from paraeval.jobs import sameness
 from paraeval.jobs.configuration import check_whole
 from paraeval.jobs.slots import Required
 from paraeval.results.explanations import Findings
+from paraeval.text import equality
 from paraeval.text.canonical import canonical, words
 
 _ROUNDING = 1e-9
@@ -90,12 +90,12 @@ def screen(group: Sequence[Candidate], source: str, required: Sequence[Required]
     first_by_spelling: dict[str, str] = {}
     for candidate, demand in zip(group, required, strict=True):
         text = candidate.text
-        spelling = sameness.spelling(text)
-        if sameness.is_empty(text):
+        spelling = equality.key(text)
+        if equality.is_empty(text):
             candidate.reject(Reason.EMPTY)
         elif not source:
             candidate.reject(Reason.BLANK_SOURCE)
-        elif sameness.is_copy(source, text):
+        elif equality.is_copy(source, text):
             candidate.reject(Reason.COPY)
         elif lost := demand.slots_lost_in(text):
             candidate.reject(Reason.LOST_SLOT, "; ".join(lost))

@@ -8,10 +8,10 @@ from typing import Any, TypeGuard, Unpack
 
 from paraeval.core.corpus import MAX_CHARACTERS
 from paraeval.core.errors import InputError, counted
-from paraeval.jobs import sameness
 from paraeval.jobs.configuration import AnyMetric, Keywords
 from paraeval.jobs.scoring import Scorer
 from paraeval.metrics import registry
+from paraeval.text import equality
 from paraeval.text.canonical import canonical, words
 from paraeval.text.unwrap import is_wrapped
 
@@ -143,9 +143,9 @@ def _is_fit(completion: str, source: str, prompt: Turn) -> bool:
     longest = min(MAX_CHARACTERS, _LENGTH_FACTOR * len(source) + _LENGTH_ALLOWANCE)
     if len(completion) > longest or len(source) > MAX_CHARACTERS or _NOT_TEXT.search(completion + source):
         return False
-    if sameness.is_empty(completion) or sameness.is_empty(source) or is_wrapped(completion, source):
+    if equality.is_empty(completion) or equality.is_empty(source) or is_wrapped(completion, source):
         return False
-    if sameness.is_copy(source, completion) or _holds(completion, source):
+    if equality.is_copy(source, completion) or _holds(completion, source):
         return False
     return not any(_holds(completion, line) and not _holds(source, line) for line in _instructions(prompt, source))
 

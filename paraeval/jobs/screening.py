@@ -13,7 +13,7 @@ from paraeval.engine.streaming import blocks
 from paraeval.jobs import slots
 from paraeval.jobs.candidates import Candidate, Reason, screen
 
-_VERSION = 1  # Raise it when a rule of `screen` changes, so that no run resumes from what the old rule found.
+_VERSION = 2  # Raise it when a rule of `screen` changes, so that no run resumes from what the old rule found.
 _Groups = Sequence[list[Candidate]]
 
 

@@ -10,6 +10,7 @@ from paraeval.metrics.base import Metric, Option
 from paraeval.metrics.batch import Batch
 from paraeval.metrics.bleu import TOKEN_OPTIONS, Tokenized
 from paraeval.metrics.rows import MEAN, Rows
+from paraeval.text.equality import is_copy
 from paraeval.text.tokenizers import word_tokenizer
 
 
@@ -47,46 +48,37 @@ class EditDistance(Tokenized):
         return self.mean_rows(list(map(Levenshtein.distance, *sides)))
 
 
-class WordBased(Metric):
-    """A metric over lower-cased words, without punctuation."""
+class Jaccard(Metric):
+    """Mean Jaccard distance: the share of the two texts' distinct words that only one of them has."""
 
+    name = "jaccard"
+    title = "Jaccard distance"
     needs = ("source",)
     columns = MEAN
 
     def signature(self) -> dict[str, object]:
         return {"tok": word_tokenizer(self.settings.lang).name}
 
-    def words(self, batch: Batch) -> list[tuple[str, str]]:
-        """Each prediction and its source, with one character for each word."""
+    def statistics(self, batch: Batch) -> Rows:
         pairs = batch.pairs("source")
         tokens = batch.tokens(word_tokenizer(self.settings.lang))
-        return list(zip(tokens.strings(pairs.predictions), tokens.strings(pairs.targets), strict=True))
-
-
-class Jaccard(WordBased):
-    """Mean Jaccard distance: the share of the two texts' distinct words that only one of them has."""
-
-    name = "jaccard"
-    title = "Jaccard distance"
-
-    def statistics(self, batch: Batch) -> Rows:
-        sets = [(set(prediction), set(source)) for prediction, source in self.words(batch)]
+        predictions = map(set, tokens.strings(pairs.predictions))
+        sources = map(set, tokens.strings(pairs.targets))
+        sets = list(zip(predictions, sources, strict=True))
         in_one = [len(prediction ^ source) for prediction, source in sets]
         in_either = [len(prediction | source) for prediction, source in sets]
         return self.mean_rows(100 * divide(in_one, in_either))
 
 
-class CopyRate(WordBased):
-    """The share of predictions that are the source's words in order, whatever their case and punctuation."""
+class CopyRate(Metric):
+    """The share of predictions that are their source but for case, punctuation, tokenisation or contractions."""
 
     name = "copy-rate"
     title = "Copy rate"
+    needs = ("source",)
+    columns = MEAN
     higher_is_better = False
+    version = 2
 
     def statistics(self, batch: Batch) -> Rows:
-        texts = zip(batch.predictions, batch.sources, strict=True)
-        scores = []
-        for (prediction, source), (prediction_words, source_words) in zip(texts, self.words(batch), strict=True):
-            is_copy = prediction_words == source_words if prediction_words else prediction == source
-            scores.append(100 * is_copy)
-        return self.mean_rows(scores)
+        return self.mean_rows([100 * copied for copied in map(is_copy, batch.sources, batch.predictions)])

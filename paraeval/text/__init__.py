@@ -6,6 +6,7 @@
 __all__ = [
     "canonical",
     "chat_phrases",
+    "equality",
     "languages",
     "ngrams",
     "normalize",

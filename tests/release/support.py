@@ -49,7 +49,7 @@ _PARSES = "--trees parsed.trees --ref-trees parsed-refs.trees --exemplar-trees p
 _RELEASE_1 = "--set all.release=1"
 
 COMMANDS = {
-    "score-lexical": Command(f"score preds.txt {_FILES} -m {_LEXICAL} --ci"),
+    "score-lexical": Command(f"score preds.txt {_FILES} -m {_LEXICAL} --ci", ignored=("copy-rate.signature",)),
     "score-groups": Command(f"score candidates.jsonl -m {_GROUPS}"),
     "score-syntax": Command(
         f"score parsed.txt -r parsed-refs.txt --candidates 2 {_PARSES} -m ted-e,ted-r,st-edit,parse-similarity "
