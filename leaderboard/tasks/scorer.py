@@ -74,6 +74,7 @@ class Scorer:
         scoring = self.suite.scoring
         settings = Settings(
             lang=scoring.lang,
+            lang_given=True,
             normalize=scoring.normalize,
             fast=scoring.fast,
             precision=scoring.precision,

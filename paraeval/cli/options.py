@@ -61,7 +61,9 @@ trees = together(
     once("--exemplar-trees", help="Parses of the exemplars."),
 )
 metrics = click.option("-m", "--metrics", metavar="METRIC,...", multiple=True, help="See `paraeval metrics`.")
-language = click.option("--lang", metavar="CODE", default="en", show_default=True, help="Picks tokenizers and models.")
+language = click.option(
+    "--lang", metavar="CODE", default="en", help="Picks tokenizers and models. By default, the language of the text."
+)
 filter_model = once("--filter-model", help="A model from `paraeval train-filter`, in place of the shipped Filter.")
 normalize = click.option(
     "--normalize", metavar="STEP,...", multiple=True, help="Any of special, lower, detok, bpe, quotes."
@@ -101,6 +103,11 @@ table_output = together(
     choice("--format", ("table", "json", "markdown", "latex", "csv"), "Form of the results."),
     click.option("--digits", type=click.IntRange(0, 12), metavar="N", help="Decimals in tables."),
 )
+
+
+def is_given(flag: str) -> bool:
+    """Whether the running command has this flag, and the user gave it."""
+    return click.get_current_context().get_parameter_source(flag) is click.core.ParameterSource.COMMANDLINE
 
 
 def listed(values: Sequence[str]) -> list[str]:

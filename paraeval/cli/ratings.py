@@ -44,22 +44,19 @@ def correlate(
 
     if benchmark == (ratings is not None):
         raise InputError("Give either a table of ratings or --benchmark.")
-    if _is_given("sample") and not benchmark:
+    if options.is_given("sample") and not benchmark:
         raise InputError("--sample is the size of each set in --benchmark. Your own ratings are all used.")
     chosen, setup, resampling = options.listed(metrics) or None, scoring.setup(), sampling.resampling()
     if benchmark:
         from paraeval.jobs.benchmark import run_benchmark
         from paraeval.output.benchmark import render as render_benchmark
 
-        found = run_benchmark(chosen, setup, resampling, sample, setup.settings.lang if _is_given("lang") else None)
+        only_lang = setup.settings.lang if setup.settings.lang_given else None
+        found = run_benchmark(chosen, setup, resampling, sample, only_lang)
         console.emit(render_benchmark(found, resampling, style.format, style.decimals(USUAL_DIGITS)))
         return
     agreements = measure_agreement(read_ratings(ratings, table.encoding, table.columns), chosen, setup, resampling)
     console.emit(render(agreements, resampling, style.format, style.decimals(USUAL_DIGITS)))
-
-
-def _is_given(flag: str) -> bool:
-    return click.get_current_context().get_parameter_source(flag) is not click.core.ParameterSource.DEFAULT
 
 
 @click.command("train-filter")

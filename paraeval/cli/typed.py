@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from paraeval.cli import console
-from paraeval.cli.options import listed
+from paraeval.cli.options import is_given, listed
 from paraeval.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -147,7 +147,7 @@ class ScoringFlags:
         from paraeval.jobs.configuration import configure
 
         setup = configure(
-            lang=self.lang,
+            lang=self.lang if is_given("lang") else None,
             normalize=listed(self.normalize),
             options=self.metric_options,
             model=self.model,

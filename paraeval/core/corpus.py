@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+import contextvars
 import functools
 import itertools
+import math
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,8 +17,10 @@ import numpy as np
 from paraeval.core.arrays import Array, starts_of
 from paraeval.core.errors import InputError
 
-MAX_CHARACTERS = 20_000
+MAX_CHARACTERS = 150_000
 MAX_GROUP = 5_000
+
+_allows_any_length = contextvars.ContextVar("allows_any_length", default=False)
 
 
 class Tree(NamedTuple):
@@ -35,10 +40,13 @@ class Parses(NamedTuple):
 
 
 class Item(NamedTuple):
+    """`lang` is the code of the language that the item's row names, if its table has a column of languages."""
+
     predictions: tuple[str, ...]
     source: str | None = None
     references: tuple[str, ...] = ()
     parses: Parses | None = None
+    lang: str | None = None
 
     def keeping(self, positions: Sequence[int]) -> Item:
         """This item with only some of its predictions."""
@@ -104,6 +112,10 @@ class Corpus:
             number, offset = self._owners[prediction]
             yield prediction, number, self.items[number].predictions[offset]
 
+    def sample(self, most: int) -> Sequence[Item]:
+        """Items at even distances."""
+        return self.items[:: math.ceil(len(self.items) / most) or 1]
+
     def other_cells(self) -> Iterator[Mapping[str, Any]]:
         """`columns`, or no cells for each prediction where the input had none."""
         return iter(self.columns or itertools.repeat({}))
@@ -166,6 +178,16 @@ class Corpus:
                 )
 
 
+@contextlib.contextmanager
+def any_length() -> Iterator[None]:
+    """Texts that are read within this may be over `MAX_CHARACTERS`, for a caller that sets those aside itself."""
+    token = _allows_any_length.set(True)
+    try:
+        yield
+    finally:
+        _allows_any_length.reset(token)
+
+
 def clean_all(texts: Iterable[str], place: Callable[[int], str]) -> list[str]:
     return list(clean_each(texts, place))
 
@@ -182,7 +204,7 @@ def clean_rows(rows: Iterable[Sequence[str]], place: Callable[[int], str]) -> It
 
 def _clean(text: str, number: int, place: Callable[[int], str]) -> str:
     text = str.strip(text)
-    if len(text) > MAX_CHARACTERS:
+    if len(text) > MAX_CHARACTERS and not _allows_any_length.get():
         raise InputError(
             f"{place(number)}: {len(text)} characters, over the limit of {MAX_CHARACTERS} for one text. "
             "Check the line ends, or split the text."

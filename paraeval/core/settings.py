@@ -18,10 +18,12 @@ _OWN_REQUEST_FIELDS = ("model", "messages", "n", "stream")
 class Settings:
     """`model` and `layer` choose the encoder. `endpoint` is the base URL of an OpenAI-compatible server.
 
+    Unless `lang_given`, English stands in for `lang` until the corpus shows another language.
     `extra_body` is sent to that server, and is in the form that `parse_extra_body` gives.
     """
 
     lang: str = "en"
+    lang_given: bool = False
     normalize: tuple[str, ...] = ()
     model: str | None = None
     layer: int | None = None

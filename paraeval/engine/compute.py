@@ -82,6 +82,7 @@ class Job:
                 item.references if "references" in needs and item.references else None,
                 (item.predictions, seat) if "group" in needs else None,
                 item.parses if needs & (_OF_WHOLE_ITEMS - {"group"}) else None,
+                *filter(None, [item.lang]),
             )
             for item in items
             for seat, prediction in enumerate(item.predictions)

@@ -26,6 +26,7 @@ from paraeval.models.loaded import Models, available_cores, choose_device
 from paraeval.readers.diagnostics import diagnose
 from paraeval.results.report import Report, Result, or_none
 from paraeval.results.scored import Scored
+from paraeval.text.languages import with_language
 from paraeval.text.normalize import normalize_corpus
 
 _SCORES_WORTH_WORKERS = 100_000
@@ -60,9 +61,11 @@ class Evaluator:
     ) -> None:
         self.settings = settings
         self.progress: Progress | None = None
+        self._names = names
         self._options = options
         self._resources = resources
         self._metrics = None if names is None else registry.build(names, settings, options)
+        self._metrics_by_lang: dict[str, list[Metric]] = {}
         if self._metrics == []:
             raise InputError("The list of metrics is empty. Name at least one, or leave it out for the defaults.")
         # A class from a notebook or a script is edited between runs, and its signature does not show that.
@@ -84,6 +87,24 @@ class Evaluator:
 
     def evaluate(self, corpora: Sequence[Corpus]) -> list[Report]:
         """A baseline gets no score from a metric whose needs it lacks; for a system that is an error."""
+        systems = [corpus for corpus in corpora if not corpus.baseline]
+        return self._in_language_of(systems or corpora)._evaluate(corpora)
+
+    def _in_language_of(self, corpora: Sequence[Corpus]) -> Evaluator:
+        """This evaluator, or one with the same models and cache for the language that the corpora are in."""
+        settings = with_language(self.settings, corpora)
+        if settings.lang == self.settings.lang:
+            return self
+        other = copy.copy(self)
+        other.settings = settings
+        if self._names is not None:
+            if settings.lang not in self._metrics_by_lang:  # A metric keeps what it has loaded.
+                self._metrics_by_lang[settings.lang] = registry.build(self._names, settings, self._options)
+            wanted = {metric.name for metric in self.metrics([])}
+            other._metrics = [metric for metric in self._metrics_by_lang[settings.lang] if metric.name in wanted]
+        return other
+
+    def _evaluate(self, corpora: Sequence[Corpus]) -> list[Report]:
         metrics = self.metrics([corpus for corpus in corpora if not corpus.baseline])
         normalized = [normalize_corpus(corpus, self.settings.normalize) for corpus in corpora]
         self._check(metrics, [corpus for corpus in normalized if not corpus.baseline])
@@ -103,7 +124,7 @@ class Evaluator:
         The checks, the signature and the warnings are those of the whole corpus. Local workers would each take as much
         memory as this process, so they start only where `jobs` asks for some.
         """
-        whole = self._checked_job(corpus)
+        whole = self._in_language_of([corpus])._checked_job(corpus)
         metric = whole.metric
         # A server's replies have a cache of their own, and a failed request must be asked again.
         if metric.uses_endpoint or metric.name in self._never_cached:
@@ -118,7 +139,8 @@ class Evaluator:
 
     def signatures(self, corpus: Corpus) -> dict[str, str]:
         """What `evaluate` would sign, by metric, without scoring."""
-        jobs = self._jobs(self.metrics([corpus]), normalize_corpus(corpus, self.settings.normalize))
+        evaluator = self._in_language_of([corpus])
+        jobs = evaluator._jobs(evaluator.metrics([corpus]), normalize_corpus(corpus, self.settings.normalize))
         return {job.metric.name: job.signature for job in jobs}
 
     def _checked_job(self, corpus: Corpus) -> Job:
@@ -139,7 +161,10 @@ class Evaluator:
             choose_device(self.settings.device, self.settings.precision)
         needed = {need for metric in metrics for need in metric.needs}
         sides = [side for side, need in (("sources", "source"), ("references", "references")) if need in needed]
-        notes = [(corpus.name, note) for corpus in systems for note in diagnose(corpus, self.settings.lang, sides)]
+        # Models have tokenizers of their own, so they can read a corpus that mixes languages.
+        needs_one_language = self.settings.lang_given or not all(metric.uses_model for metric in metrics)
+        lang = self.settings.lang if needs_one_language else None
+        notes = [(corpus.name, note) for corpus in systems for note in diagnose(corpus, lang, sides)]
         if "group" in needed and systems and all(corpus.sizes.max() == 1 for corpus in systems):
             warn("Every item has one prediction, so there is no diversity to measure. Pass --candidates to group them.")
         warn_by_system(notes, len(systems))

@@ -40,7 +40,9 @@ def make(corpus: Corpus, lang: str, seed: int) -> list[Corpus]:
         warn(f"There is no synonym baseline for --lang {lang}: the synonyms are English and Portuguese.")
     made = {name: [_rewritten(item, rewrite, seed) for item in corpus.items] for name, rewrite in rewrites.items()}
     if corpus.reference_counts.all():  # The first reference is judged by the others, never by itself.
-        made[_HUMAN] = [Item(item.references[:1], item.source, item.references[1:]) for item in corpus.items]
+        made[_HUMAN] = [
+            Item(item.references[:1], item.source, item.references[1:], lang=item.lang) for item in corpus.items
+        ]
     locate = functools.partial(_locate_source, corpus)
     return [Corpus(name, items, locate=locate, baseline=True) for name, items in made.items()]
 
@@ -68,7 +70,7 @@ def _shuffled(text: str, chance: random.Random, lang: str) -> str:
 def _rewritten(item: Item, rewrite: Rewrite, seed: int) -> Item:
     """Seeded by the text, so that the order of the items does not matter."""
     prediction = rewrite(item.source or "", random.Random(f"{seed} {item.source}"))
-    return Item((prediction,), item.source, item.references)
+    return Item((prediction,), item.source, item.references, lang=item.lang)
 
 
 def upsets(summary: Summary) -> Iterator[str]:

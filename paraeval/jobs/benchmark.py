@@ -70,7 +70,7 @@ def run_benchmark(
 
 def _evaluators(metrics: Sequence[AnyMetric], setup: Setup, languages: Sequence[str]) -> Iterator[Evaluator]:
     """One for each language that any metric takes, made only when the last one's models can go."""
-    setups = {lang: replace(setup, settings=replace(setup.settings, lang=lang)) for lang in languages}
+    setups = {lang: replace(setup, settings=replace(setup.settings, lang=lang, lang_given=True)) for lang in languages}
     refusals: dict[str, dict[str, InputError]] = {}
     for lang in languages:
         for metric in setups[lang].evaluator(metrics).metrics([]):

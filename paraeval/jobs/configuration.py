@@ -6,7 +6,7 @@ import contextlib
 import numbers
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypedDict
 
 from paraeval.core.corpus import Corpus
@@ -19,7 +19,7 @@ from paraeval.metrics.base import Metric
 from paraeval.models.loaded import Models
 from paraeval.results.report import Report
 from paraeval.results.resampling import Resampling
-from paraeval.text.languages import parse_language
+from paraeval.text.languages import parse_language, with_language
 from paraeval.text.normalize import parse_steps
 
 AnyPath = str | os.PathLike[str]
@@ -49,6 +49,10 @@ class Setup:
         """Whoever names a Filter model of their own wants its score too."""
         return [*metrics, "filter"] if "filter.model" in self.options else list(metrics)
 
+    def in_language_of(self, corpora: Sequence[Corpus]) -> Setup:
+        """For a job that needs the language itself. An evaluator finds it unasked."""
+        return replace(self, settings=with_language(self.settings, corpora))
+
     def evaluator(self, metrics: Sequence[AnyMetric] | None) -> Evaluator:
         """Checks the metrics and their options, and loads nothing yet."""
         return Evaluator(metrics, self.settings, self.options, self.resources)
@@ -75,7 +79,7 @@ class Setup:
 class Keywords(TypedDict, total=False):
     """The keywords that the public functions share with `Scorer`, which explains them."""
 
-    lang: str
+    lang: str | None
     normalize: str | Iterable[str]
     options: Mapping[str, object] | None
     filter_model: AnyPath | None
@@ -94,7 +98,7 @@ class Keywords(TypedDict, total=False):
 
 def configure(
     *,
-    lang: str = "en",
+    lang: str | None = None,
     normalize: str | Iterable[str] = (),
     options: Mapping[str, object] | None = None,
     filter_model: AnyPath | None = None,
@@ -113,7 +117,8 @@ def configure(
     if jobs is not None:
         check_whole("jobs", jobs, least=1)
     settings = Settings(
-        lang=parse_language(lang),
+        lang="en" if lang is None else parse_language(lang),
+        lang_given=lang is not None,
         normalize=parse_steps(listed(normalize or ())),
         model=None if model is None else os.fspath(model),
         layer=layer,

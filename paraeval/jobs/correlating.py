@@ -111,7 +111,7 @@ def correlate(
     if benchmark:
         from paraeval.jobs.benchmark import run_benchmark
 
-        only_lang = setup.settings.lang if "lang" in settings else None
+        only_lang = setup.settings.lang if setup.settings.lang_given else None
         return Correlations(run_benchmark(listed_metrics(metrics), setup, resampling, sample, only_lang).agreements)
     columns = {
         "source": source_column,

@@ -31,7 +31,7 @@ class Scorer:
 
     Args:
         metrics: Names of metrics, or `Metric` classes. With none, each call takes those that suit what it is given.
-        lang: The language's code, which picks tokenizers and models.
+        lang: The language's code, which picks tokenizers and models. By default, that of each call's texts.
         normalize: Any of `"special"`, `"lower"`, `"detok"`, `"bpe"` and `"quotes"`, to take formatting out.
         options: Metrics' options, as `--set` gives them: `{"rouge-l.stem": True}`.
         filter_model: A file from `train_filter`, in place of the shipped Filter.
@@ -60,7 +60,7 @@ class Scorer:
         self,
         metrics: AnyMetric | Iterable[AnyMetric] | None = None,
         *,
-        lang: str = "en",
+        lang: str | None = None,
         normalize: str | Iterable[str] = (),
         options: Mapping[str, object] | None = None,
         filter_model: AnyPath | None = None,

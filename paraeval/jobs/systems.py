@@ -98,6 +98,7 @@ def score_systems(corpora: Sequence[Corpus], plan: Plan, setup: Setup) -> Outcom
     for members in by_group.values():
         check_pairing(members, all_together=bool(plan.test))
 
+    setup = setup.in_language_of(inputs)
     evaluator = setup.evaluator(_metrics([part.corpus for part in parts], plan, setup))
     if plan.baselines:
         for group, members in by_group.items():

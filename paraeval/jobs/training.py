@@ -91,7 +91,7 @@ def train_filter(
     *,
     features: str = "full",
     folds: int = 5,
-    lang: str = "en",
+    lang: str | None = None,
     resamples: int = 1000,
     seed: int = 0,
     source_column: Column = None,
@@ -110,7 +110,7 @@ def train_filter(
             `rating`. It needs 10 pairs from 2 sources, and wants hundreds.
         features: `"full"`, or `"paper"` for BERTScore and word overlap alone.
         folds: How many folds cross-validation has.
-        lang: The language's code. The model is refused under another.
+        lang: The language's code; by default, that of the texts. The model is refused under another.
         resamples: How many resamples of the sources the intervals draw.
         seed: The seed of the trees and of the resamples.
         source_column: The column of sources, if its name is unusual.
@@ -146,6 +146,7 @@ def fit_filter(rated: Ratings, features: str, folds: int, setup: Setup, resampli
     if features not in SETS:
         raise unknown("set of features", str(features), SETS)
     check_whole("folds", folds, least=2)
+    setup = setup.in_language_of([rated.corpus])
     usable = _usable(rated, setup.settings.lang)
     values = rated.values[usable]
     sources = rated.sources[usable]

@@ -51,7 +51,8 @@ def align(
         first_rows=range(count) if members is None else spooled(rows[0] for rows in members),
         step=step,
     )
-    items = spooled(_items(sheet, sources, targets, order, step))
+    langs = _langs(sheet, [source, *references], count, step)
+    items = spooled(_items(sheet, sources, targets, langs, order, step))
     corpus = Corpus(name, items, locate=places.locate, locate_row=places.predictions.at)
     corpus.check_limits()
     if group_by and sheet.groups is None:
@@ -116,6 +117,12 @@ def _references(sheet: Sheet, sides: Sequence[Side], count: int, step: int) -> S
     return side_by_side([side.rows for side in sides]) if sides else spooled(itertools.repeat((), count))
 
 
+def _langs(sheet: Sheet, sides: Sequence[Side | None], count: int, step: int) -> Sequence[str | None]:
+    if sheet.langs:
+        return sheet.langs[::step]
+    return next((side.langs for side in sides if side and side.langs), None) or spooled(itertools.repeat(None, count))
+
+
 def _in_steps(count: int, step: int) -> Members | None:
     return spooled(range(start, start + step) for start in range(0, count * step, step)) if step > 1 else None
 
@@ -139,16 +146,18 @@ def _items(
     sheet: Sheet,
     sources: Sequence[str | None],
     references: Sequence[tuple[str, ...]],
+    langs: Sequence[str | None],
     order: _Order | None,
     step: int,
 ) -> Iterator[Item]:
     if order is None:
-        yield from map(Item, sheet.predictions, sources, references)
+        yield from map(Item, sheet.predictions, sources, references, itertools.repeat(None), langs)
         return
     of_rows = iter(order.predictions)
     for rows in order.members:
         predictions = tuple(itertools.chain.from_iterable(itertools.islice(of_rows, len(rows))))
-        yield Item(predictions, sources[rows[0] // step], references[rows[0] // step])
+        first = rows[0] // step
+        yield Item(predictions, sources[first], references[first], lang=langs[first])
 
 
 def _groups_of_sides(sheet: Sheet, sides: Sequence[Side | None], group_by: str, step: int) -> Sequence[str]:

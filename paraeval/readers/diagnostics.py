@@ -16,7 +16,7 @@ from paraeval.core.errors import counted
 from paraeval.readers.cells import are_tokens
 from paraeval.readers.columns import is_usual
 from paraeval.text import normalize
-from paraeval.text.languages import UNSPACED, is_unspaced, looks_english, unspaced_script
+from paraeval.text.languages import UNSPACED, detect_language, is_unspaced, unspaced_script
 
 _SAMPLED_ITEMS = 1000
 
@@ -99,7 +99,7 @@ _STRUCTURES = (
 def diagnose(corpus: Corpus, lang: str | None, sides: Sequence[str]) -> Iterator[str]:
     """`sides` names those of "sources" and "references" that some metric reads. With no `lang`, any will do."""
     yield from _blanks(corpus, sides)
-    items = corpus.items[:: -(-len(corpus.items) // _SAMPLED_ITEMS)]
+    items = corpus.sample(_SAMPLED_ITEMS)
     samples = {side: texts for side in ("predictions", *sides) if (texts := _one_text_each(items, side))}
     yield from _structures(samples)
     yield from _stacked(samples, items[0])
@@ -226,12 +226,13 @@ def _is_quoted_or_numbered(text: str) -> bool:
 
 
 def _languages(samples: Mapping[str, Sequence[str]], lang: str) -> Iterator[str]:
-    script = unspaced_script([text for texts in samples.values() for text in texts])
+    all_texts = [text for texts in samples.values() for text in texts]
+    script = unspaced_script(all_texts)
     if script and not _splits(lang, script.codes):
         code = script.codes[0]
         yield f"the text looks like {script.language}, which --lang {lang} leaves unsplit. Pass --lang {code}."
-    elif lang == "en" and not all(map(looks_english, samples.values())):
-        yield "the text does not look like English, but is scored with English models and stemming. Pass --lang."
+    elif lang == "en" and (found := detect_language(all_texts)) != "en":
+        yield f"the text does not look like English, but is scored as English. Pass --lang {found}."
 
 
 def _splits(lang: str, codes: Sequence[str]) -> bool:

@@ -22,6 +22,7 @@ from paraeval.readers.files import Columns, Files
 from paraeval.readers.frames import read_table
 from paraeval.readers.origin import Origin
 from paraeval.readers.sheet import Sheet
+from paraeval.readers.table_sheets import languages
 from paraeval.readers.tables import Table
 
 FORMAT = 1
@@ -69,6 +70,7 @@ def read_ratings(data: Any, encoding: str | None = None, columns: Columns | None
         raise InputError(f"{table.name}: every rating is {values[0]:g}. Give pairs that were rated differently.")
 
     firsts = [rows[0] for rows in rows_of_pairs.values()]
+    langs = languages(table, sources)
     sheet = Sheet(
         table.origin,
         [(predictions[row],) for row in firsts],
@@ -77,6 +79,7 @@ def read_ratings(data: Any, encoding: str | None = None, columns: Columns | None
         sources=[sources[row] for row in firsts],
         references=[references[row] for row in firsts],
         columns=[{}] * len(firsts),
+        langs=langs and [langs[row] for row in firsts],
     )
     numbers = {source: number for number, source in enumerate(dict.fromkeys(sources))}
     return Ratings(

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from paraeval.core.spools import spooled
+from paraeval.core.spools import spooled, taken
 from paraeval.readers.origin import Origin
 
 
@@ -17,7 +17,7 @@ class Sheet:
     `joins` says which rows with the same source and references form one item. `labels` are the file's
     own item ids: rows whose labels differ never join. `columns` holds each row's other cells, and
     `groups` its value in the column that `--group-by` names. `keys` holds the source and the ids of each
-    row, by which another table can be joined to this one.
+    row, by which another table can be joined to this one, and `langs` its language, if a column names that.
     """
 
     origin: Origin
@@ -30,6 +30,7 @@ class Sheet:
     columns: Sequence[Mapping[str, Any]] | None = None
     groups: Sequence[str] | None = None
     keys: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    langs: Sequence[str | None] | None = None
 
     @property
     def name(self) -> str:
@@ -43,7 +44,7 @@ class Sheet:
 class Side:
     """Sources or references that come apart from the predictions: the texts of each row, none where it is blank.
 
-    `keys`, `groups` and `columns` are as in `Sheet`, and only a table has them.
+    `keys`, `groups`, `columns` and `langs` are as in `Sheet`, and only a table has them.
     """
 
     origin: Origin
@@ -52,6 +53,7 @@ class Side:
     keys: Mapping[str, Sequence[str]] = field(default_factory=dict)
     groups: Sequence[str] | None = None
     columns: Sequence[Mapping[str, Any]] | None = None
+    langs: Sequence[str | None] | None = None
 
     @property
     def name(self) -> str:
@@ -61,12 +63,13 @@ class Side:
         return self.origin.at(self.lines[row])
 
     def taking(self, rows: slice) -> Side:
-        return Side(self.origin, self.rows[rows], self.lines[rows], groups=self.groups and self.groups[rows])
+        groups = self.groups and self.groups[rows]
+        langs = self.langs and self.langs[rows]
+        return Side(self.origin, self.rows[rows], self.lines[rows], groups=groups, langs=langs)
 
     def merging(self, matches: Sequence[Sequence[int]]) -> Side:
         """A row for each of `matches`, with the texts of the distinct rows that it lists, and all their groups."""
         own_rows = list(self.rows)  # Matches come in any order.
-        lines = list(self.lines)
         own_groups = list(self.groups or ())
         merged: dict[int, tuple[str, ...]] = {}
         labels: dict[int, str] = {}
@@ -77,7 +80,8 @@ class Side:
                 labels[rows[0]] = ", ".join(sorted({own_groups[row] for row in rows})) if self.groups else ""
         firsts = [rows[0] for rows in matches]
         groups = self.groups and [labels[row] for row in firsts]
-        return Side(self.origin, [merged[row] for row in firsts], [lines[row] for row in firsts], groups=groups)
+        langs = self.langs and taken(self.langs, firsts)
+        return Side(self.origin, [merged[row] for row in firsts], taken(self.lines, firsts), groups=groups, langs=langs)
 
 
 def side_by_side(columns: Sequence[Sequence[tuple[str, ...]]]) -> Sequence[tuple[str, ...]]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,11 +14,14 @@ from paraeval.core.spools import spooled
 from paraeval.readers.columns import CHAT_NAMES, Lookup, fold
 from paraeval.readers.sheet import Sheet, Side
 from paraeval.readers.tables import Table
+from paraeval.text.languages import is_plainly_english, named_language
 
 _SENTENCE = re.compile(r"\S+(?:\s+\S+){3}|.*\w\w[.!?:]$|.*[\u3002\n]")
 _ID_COLUMN = re.compile(r"(?:.*[_ -])?idx?|[qsu]id|[gu]uid|key")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _DEEPEST_CELL = 100
+_SHARE_OF_LANGUAGES = 0.8
+_CHECKED_TEXTS = 200
 
 
 def as_sheet(table: Table, outside: Collection[str] = (), *, pool_systems: bool = False) -> Sheet:
@@ -34,9 +38,10 @@ def as_sheet(table: Table, outside: Collection[str] = (), *, pool_systems: bool 
 
     sources = table.single("source") if has("source") else None
     read = [*predicted, *(table.find("source") if sources else ())]
+    predictions = spooled(row or ("",) for row in predictions)
     return Sheet(
         table.origin,
-        spooled(row or ("",) for row in predictions),
+        predictions,
         table.lines,
         "anywhere",
         sources=sources,
@@ -45,6 +50,7 @@ def as_sheet(table: Table, outside: Collection[str] = (), *, pool_systems: bool 
         columns=_other_cells(table, {column for column in read if fold(column) not in CHAT_NAMES}),
         groups=_labels(table, "group"),
         keys=_keys(table, sources or _sources_if_any(table)) if outside else {},
+        langs=languages(table, sources or (row[0] for row in predictions)),
     )
 
 
@@ -62,7 +68,24 @@ def as_side(table: Table, role: str) -> Side:
         sources = _sources_if_any(table, unlike=role)
         rows = table.several(role)
     columns = spooled(cells for _, cells in table.records)
-    return Side(table.origin, rows, table.lines, _keys(table, sources), _labels(table, "group"), columns)
+    langs = languages(table, map(" ".join, rows))
+    return Side(table.origin, rows, table.lines, _keys(table, sources), _labels(table, "group"), columns, langs)
+
+
+def languages(table: Table, texts: Iterable[str]) -> Sequence[str | None] | None:
+    """The code of each row's language, if a column called `lang` or `language` says what `texts` are written in.
+
+    Such a column may instead hold programming languages, or the pivot through which English was translated.
+    """
+    columns = [*table.named("lang"), *table.named("language")]
+    if not columns:
+        return None
+    names = table.labels(columns[0])
+    codes = spooled(map(named_language, names))
+    if sum(map(bool, codes)) <= _SHARE_OF_LANGUAGES * sum(map(bool, names)):
+        return None
+    not_english = (text for code, text in zip(codes, texts, strict=True) if code not in ("en", None))
+    return None if is_plainly_english(list(itertools.islice(not_english, _CHECKED_TEXTS))) else codes
 
 
 def _labels(table: Table, role: str) -> Sequence[str] | None:

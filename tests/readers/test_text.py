@@ -66,7 +66,7 @@ def test_windows_1252_needs_its_flag_and_leaves_utf8_files_alone(run, write, exp
         (b"PK\x03\x04junk", "workbook"),
         (gzip.compress(b"text", mtime=0)[:-4], "damaged gzip"),
         ("a\nb\n".encode("utf-16-le"), "--encoding utf-16-le"),
-        ("a\n" + "x" * 20_001 + "\nc", "p.txt, line 2: 20001 characters, over the limit of 20000"),
+        ("a\n" + "x" * 150_001 + "\nc", "p.txt, line 2: 150001 characters, over the limit of 150000"),
     ],
     ids=range(5),
 )

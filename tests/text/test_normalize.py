@@ -53,15 +53,15 @@ def test_clean_text_gets_no_warning_and_is_left_alone():
 
 
 @pytest.mark.parametrize(("text", "lang"), [("今天的天气真的很不错", "zh"), ("今日はとても天気がいいですね", "ja")])
-def test_unspaced_text_asks_for_its_language(text, lang):
+def test_unspaced_text_that_is_called_english_is_warned_of(text, lang):
     with pytest.warns(ParaevalWarning, match=f"Pass --lang {lang}"):
-        result("self-bleu", [text], [text])
+        result("self-bleu", [text], [text], lang="en")
     assert result("self-bleu", [text], [text], lang=lang).score == near(100)
 
 
 def test_english_models_are_not_applied_to_portuguese_in_silence():
     with pytest.warns(ParaevalWarning, match="does not look like English"):
-        result("self-bleu", ["o menino está comendo uma maçã"], ["um garoto come a fruta com prazer"])
+        result("self-bleu", ["o menino está comendo uma maçã"], ["um garoto come a fruta com prazer"], lang="en")
 
 
 @given(words)
