@@ -26,8 +26,8 @@ class Response:
     headers: dict = field(default_factory=lambda: {"retry-after-ms": "1"})
 
 
-def error(status, message):
-    return Response(status, {"error": {"message": message}})
+def error(status, message, **details):
+    return Response(status, {"error": {"message": message, **details}})
 
 
 @dataclass
@@ -54,14 +54,16 @@ class MockServer(ThreadingHTTPServer):
         self.reply = lambda call: f"reply {call.number}"
         self.ignores_n = False
         self.requests = []
+        self.paths = []
         self._numbers = {}
         self._lock = threading.Lock()
 
     def respond(self, path, key, body):
         self.requests.append(body)
+        self.paths.append(path)
         if key != KEY:
             return error(401, f"Incorrect API key provided: {key}.")
-        if path != "/v1/chat/completions":
+        if path.partition("?")[0] != "/v1/chat/completions":
             return Response(404, {"detail": "Not Found"})
         if body["model"] != MODEL:
             return error(404, f"The model `{body['model']}` does not exist.")

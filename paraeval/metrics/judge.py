@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import collections
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from paraeval.core.corpus import Corpus
-from paraeval.core.errors import InputError, counted, warn
+from paraeval.core.errors import InputError, ModelError, counted, warn
 from paraeval.metrics.base import Metric, Option
 from paraeval.metrics.batch import Batch
-from paraeval.metrics.grades import read_grade
+from paraeval.metrics.grades import SCHEMA, read_grade
 from paraeval.metrics.rows import MEAN, Rows
-from paraeval.models.chat import Chat, Reply, Request
-from paraeval.models.chat_server import CONCURRENCY, Server, short_hash
+from paraeval.models.chat import Chat, Reply, Request, commonest_failure
+from paraeval.models.chat_server import CONCURRENCY, TIMEOUT_SECONDS, Server, short_hash
 
 if TYPE_CHECKING:
     from paraeval.models.loaded import Models
@@ -63,10 +62,12 @@ class Judge(Metric):
     needs = ("source",)
     columns = (*MEAN, "ungraded")
     scale = "0-5"
+    version = 2
     uses_endpoint = True
     options: ClassVar[Mapping[str, Option]] = {
         "model": Option(str, None, "the model's name on the server"),
         "concurrency": Option(int, CONCURRENCY, "how many requests are open at once", bounds=(1, 1024)),
+        "timeout": Option(float, TIMEOUT_SECONDS, "seconds to wait for each reply", bounds=(0.01, 86400)),
     }
 
     def signature(self) -> dict[str, object]:
@@ -87,7 +88,7 @@ class Judge(Metric):
         ungraded = []
         for pair in pairs:
             reply = replies.get(pair)
-            grade = 0.0 if reply is None else read_grade(reply.text, truncated=reply.truncated)
+            grade = 0.0 if reply is None else read_grade(reply)
             grades.append(math.nan if grade is None else grade)
             ungraded.append(grade is None and not replies[pair].failure)
         return self.mean_rows(grades, ungraded=ungraded)
@@ -96,25 +97,33 @@ class Judge(Metric):
         if ungraded := int(rows["ungraded"].sum()):
             yield (
                 f"{self.name} is undefined for {counted(ungraded, 'prediction')} of {len(rows)}: the reply had no "
-                "grade from 0 to 5. The mean leaves them out. If they are many, choose a stronger model."
+                "grade from 0 to 5, or was cut off. The mean leaves them out, and another run asks for them again. "
+                "Choose a stronger model, or give one that reasons more max_tokens with --extra-body."
             )
 
     def _ask(self, pairs: Sequence[tuple[str, str]], models: Models) -> list[Reply]:
-        chat = Chat(self._server(), cache=models.store is not None, progress=models.on_batch)
-        replies = chat.ask([Request(prompt(*pair), _MOST_TOKENS) for pair in pairs])
-        if failures := collections.Counter(reply.failure for reply in replies if reply.failure):
-            ((reason, _),) = failures.most_common(1)
+        chat = Chat(
+            self._server(),
+            cache=models.store is not None,
+            progress=models.on_batch,
+            usable=lambda reply: read_grade(reply) is not None,
+        )
+        replies = chat.ask([Request(prompt(*pair), _MOST_TOKENS, schema=SCHEMA) for pair in pairs])
+        if failed := [reply for reply in replies if reply.failure]:
+            reason = commonest_failure(failed)
+            if len(failed) == len(replies):
+                raise ModelError(f"The server graded nothing ({reason}). Check the model and its settings.")
             warn(
-                f"{self.name} is undefined for {counted(failures.total(), 'prediction')} whose request failed "
-                f"({reason}). The mean leaves them out. Run again to ask for them again."
+                f"{self.name} is undefined for {counted(len(failed), 'prediction')} whose request failed "
+                f"({reason}). The mean leaves them out."
             )
         return replies
 
     def _server(self) -> Server:
         if not self.settings.endpoint:
             raise InputError(
-                f"{self.name} needs an endpoint, and has no default. Give --endpoint (in Python, endpoint=) "
-                "a server's base URL, such as http://127.0.0.1:8080/v1."
+                f"{self.name} needs an endpoint, and has no default. Give a server's base URL, such as "
+                "http://127.0.0.1:8080/v1, with --endpoint."
             )
         if not self.values["model"]:
             raise InputError(f"{self.name} needs the name of a model on the server. Use --set {self.name}.model=NAME.")
@@ -122,5 +131,6 @@ class Judge(Metric):
             self.settings.endpoint,
             self.values["model"],
             concurrency=self.values["concurrency"],
+            timeout=self.values["timeout"],
             extra_body=self.settings.extra_body,
         )

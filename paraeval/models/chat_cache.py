@@ -29,15 +29,20 @@ class ReplyCache:
         return (row[0], bool(row[1])) if row else None
 
     def save(self, key: object, text: str, truncated: bool) -> None:
-        self._execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", _hashed(key), text, truncated)
+        self._execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", _hashed(key), text, truncated, writes=True)
 
-    def _execute(self, statement: str, *values: object) -> Any:
+    def _execute(self, statement: str, *values: object, writes: bool = False) -> Any:
         if not self._usable:
             return None
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with contextlib.closing(sqlite3.connect(self.path, timeout=_WAIT_SECONDS)) as database, database:
+                (version,) = database.execute("PRAGMA user_version").fetchone()
+                if version > FORMAT:
+                    raise sqlite3.DatabaseError(f"it is of version {version}, which a later paraeval wrote")
                 database.execute(_SCHEMA)
+                if writes and version != FORMAT:
+                    database.execute(f"PRAGMA user_version = {FORMAT}")
                 return database.execute(statement, values).fetchone()
         except (sqlite3.Error, OSError) as error:
             self._usable = False

@@ -16,12 +16,12 @@ from typing import TYPE_CHECKING, Any
 
 from paraeval.core.errors import InputError, ModelError, warn
 from paraeval.core.settings import parse_extra_body
-from paraeval.models.chat import Reply, Request, Usage
+from paraeval.models.chat import Cause, Reply, Request, Usage
 
 if TYPE_CHECKING:
     import openai
 
-    from paraeval.models.chat_completion import Completion
+    from paraeval.models.chat_completion import ErrorBody
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 CONCURRENCY = 8
@@ -31,24 +31,28 @@ _MOST_CHOICES = 16
 _LONGEST_REASON = 300
 _SHORTEST_REAL_KEY = 8
 _FAILED_PROMPTS_TO_GIVE_UP = 16
-_BAD_REQUEST = (400, 422)
-_OPTIONAL_PARAMETERS = ("max_tokens", "temperature", "top_p", "seed")
-# Some servers report these two as a bad request, or as an error of their own.
+_BAD_REQUEST = (400, 413, 422)
+_INTERNAL_ERROR = (500, 501)
+# A server that takes only one of the last two names both, and the temperature matters more.
+_OPTIONAL_PARAMETERS = ("response_format", "seed", "top_p", "temperature")
+
+# What servers say only in words, under a status that means something else or more.
 _WRONG_KEY = re.compile(r"\bapi.?key\b", re.IGNORECASE)
 _WRONG_MODEL = re.compile(
     r"\bmodel\b.{0,120}\bnot (found|exist)|\b(invalid|unknown|no such|not a valid) model\b", re.IGNORECASE
 )
-# Some forbid one text with the status that others have for a key.
+_NO_CREDIT = re.compile("credit balance is too low")
 _MODERATED = re.compile(r"flagged|moderation|guardrail|content.(policy|filter)", re.IGNORECASE)
+_OUT_OF_TOKENS = re.compile("output limit was reached")
+_WAIT = re.compile(r'(?:retry in |"retryDelay": ?")(\d+(?:\.\d+)?)s', re.IGNORECASE)
 
 
 class _FailedError(Exception):
-    """One request got no completion. `of_request` says that the server works, and refused what was asked."""
+    """One request got no completion."""
 
-    def __init__(self, reason: str, *, of_request: bool = False, busy: bool = False) -> None:
+    def __init__(self, reason: str, cause: Cause) -> None:
         super().__init__(reason)
-        self.of_request = of_request
-        self.busy = busy
+        self.reply = Reply(failure=reason, cause=cause)
 
 
 class Server:
@@ -74,8 +78,8 @@ class Server:
         self._timeout = timeout
         self._takes_several = True
         self._has_answered = False
-        self._refused_parameters: set[str] = set()
-        self._failing_prompts: set[str] = set()
+        self._refused_parameters: frozenset[str] = frozenset()
+        self._failures_in_a_row: dict[str, str] = {}
         self._lock = threading.Lock()
 
     @property
@@ -102,6 +106,7 @@ class Server:
         if not groups:
             return
         stopped = threading.Event()
+        errors: list[ModelError] = []
         client = self._client
 
         def send(group: Sequence[Request]) -> list[tuple[Request, Reply | None]]:
@@ -109,9 +114,10 @@ class Server:
                 return []
             try:
                 replies: list[Reply | None] = [*self._send(client, group, usage)]
-            except ModelError:
+            except ModelError as error:  # The requests under way are paid for, so their replies are still awaited.
+                errors.append(error)
                 stopped.set()
-                raise
+                return []
             replies += [None] * (len(group) - len(replies))
             return list(zip(group, replies, strict=False))
 
@@ -122,88 +128,114 @@ class Server:
                     yield from answered
             finally:
                 stopped.set()
+        if errors:
+            raise errors[0]
 
     def _send(self, client: openai.OpenAI, group: Sequence[Request], usage: Usage) -> list[Reply]:
         """The replies to the first requests of a group, as many as the server gives."""
-        if len(self._failing_prompts) >= _FAILED_PROMPTS_TO_GIVE_UP:
-            return [Reply(failure="the server kept failing, so it was asked no more")] * len(group)
+        reasons = list(self._failures_in_a_row.values())
+        if len(reasons) >= _FAILED_PROMPTS_TO_GIVE_UP:
+            return [Reply(failure=reasons[-1], cause=Cause.SERVER)] * len(group)
         count = len(group) if self._takes_several else 1
         try:
-            completion = self._complete(client, group[0], count)
+            replies = self._negotiate(client, group[0], count, usage)
         except _FailedError as error:
-            if count > 1 and not error.busy:  # Servers refuse `n` in too many ways to tell that from other errors.
+            # Servers refuse `n` in too many ways to tell that from other errors.
+            if count > 1 and error.reply.cause is not Cause.SERVER:
                 self._takes_several = False
-            elif not error.of_request:
-                self._failing_prompts.add(group[0].prompt)
-            return [Reply(failure=str(error))] * len(group)
+            elif error.reply.cause is not Cause.REQUEST:
+                self._failures_in_a_row[group[0].prompt] = error.reply.failure
+            return [error.reply] * len(group)
         self._has_answered = True
-        self._failing_prompts.clear()
+        self._failures_in_a_row.clear()
+        return replies
+
+    def _negotiate(self, client: openai.OpenAI, request: Request, count: int, usage: Usage) -> list[Reply]:
+        """Leaves out one suspect parameter after another. Only an answer proves that they were at fault."""
+        left_out = self._refused_parameters
+        while True:
+            parameters = self._parameters(request, count, left_out)
+            try:
+                replies = self._complete(client, parameters, usage)
+            except _FailedError as error:
+                suspect = _suspect(error.reply, parameters)
+                if suspect is None:
+                    raise
+                left_out |= {suspect}
+            else:
+                self._remember_refused(left_out, request)
+                return replies
+
+    def _remember_refused(self, names: frozenset[str], request: Request) -> None:
+        with self._lock:
+            new_names = names - self._refused_parameters
+            self._refused_parameters |= names
+        for name in sorted(new_names):
+            if name == "temperature" or (name == "top_p" and request.top_p < 1):
+                warn(f"The server refuses to set {name} for {self._model}, so the model's own is used.")
+
+    def _parameters(self, request: Request, count: int, left_out: frozenset[str]) -> dict[str, Any]:
+        extra_fields = json.loads(self._extra_body or "{}")
+        parameters = {
+            "model": self._model,
+            "messages": [{"role": "user", "content": request.prompt}],
+            "temperature": request.temperature,
+            "seed": request.draw_seed,
+            "extra_body": extra_fields,
+        }
+        if not extra_fields.keys() & {"max_tokens", "max_completion_tokens"}:
+            parameters["max_completion_tokens" if "max_tokens" in left_out else "max_tokens"] = request.max_tokens
+        if request.temperature > 0:  # Even 1 is sent, since servers have narrower defaults.
+            parameters["top_p"] = request.top_p
+        if count > 1:
+            parameters["n"] = count
+        if request.schema:
+            form = {"name": "reply", "strict": True, "schema": json.loads(request.schema)}
+            parameters["response_format"] = {"type": "json_schema", "json_schema": form}
+        return {name: value for name, value in parameters.items() if name not in {*left_out, *extra_fields}}
+
+    def _complete(self, client: openai.OpenAI, parameters: dict[str, Any], usage: Usage) -> list[Reply]:
+        import openai
+
+        from paraeval.models.chat_completion import Completion, ErrorBody
+
+        try:
+            response = client.chat.completions.with_raw_response.create(**parameters)
+        except openai.APIStatusError as error:
+            body = ErrorBody.parse(error.response.text)
+            if _OUT_OF_TOKENS.search(body.message):
+                return [Reply(truncated=True)]
+            raise self._status_error(error.status_code, body) from None
+        except openai.APIConnectionError as error:
+            raise self._connection_error(error) from None
+        try:
+            completion = Completion.model_validate_json(response.content)
+        except ValueError:
+            completion = Completion()
+        if completion.error and not completion.choices:  # A gateway has sent status 200 before it knew better.
+            body = ErrorBody.parse(response.text)
+            raise self._status_error(body.code if isinstance(body.code, int) else 500, body)
+        if completion.choices is None:
+            raise _FailedError("the server's reply was not a chat completion", Cause.EITHER)
         if completion.usage:
             with self._lock:
                 usage.prompt_tokens += completion.usage.prompt_tokens or 0
                 usage.completion_tokens += completion.usage.completion_tokens or 0
         return [choice.reply for choice in completion.choices]
 
-    def _complete(self, client: openai.OpenAI, request: Request, count: int) -> Completion:
-        import openai
-
-        from paraeval.models.chat_completion import Completion
-
-        parameters = self._parameters(request, count)
-        extra_fields = json.loads(self._extra_body or "{}")
-        try:
-            response = client.chat.completions.with_raw_response.create(**parameters, extra_body=extra_fields)
-        except openai.APIStatusError as error:
-            reason = _reason(error)
-            if error.status_code in _BAD_REQUEST and self._learn_refusal(reason, parameters):
-                return self._complete(client, request, count)
-            raise self._status_error(error.status_code, reason) from None
-        except openai.APIConnectionError as error:
-            raise self._connection_error(error) from None
-        try:
-            return Completion.model_validate_json(response.content)
-        except ValueError:
-            raise _FailedError("the server's reply was not a chat completion") from None
-
-    def _parameters(self, request: Request, count: int) -> dict[str, Any]:
-        parameters = {
-            "model": self._model,
-            "messages": [{"role": "user", "content": request.prompt}],
-            "max_tokens": request.max_tokens,
-            "temperature": request.temperature,
-            "seed": request.draw_seed,
-        }
-        if request.top_p < 1:
-            parameters["top_p"] = request.top_p
-        if count > 1:
-            parameters["n"] = count
-        refused = set(self._refused_parameters)
-        if "max_tokens" in refused:
-            parameters["max_completion_tokens"] = request.max_tokens
-        return {name: value for name, value in parameters.items() if name not in refused}
-
-    def _learn_refusal(self, reason: str, sent: dict[str, Any]) -> bool:
-        """Whether the error names a parameter that can be left out, as it is from now on."""
-        named = [name for name in _OPTIONAL_PARAMETERS if name in sent and re.search(rf"\b{name}\b", reason)]
-        if "max_completion_tokens" not in reason and "max_tokens" in named:  # Its value is wrong, not its name.
-            named.remove("max_tokens")
-        with self._lock:
-            for name in named:
-                if name in ("temperature", "top_p") and name not in self._refused_parameters:
-                    warn(f"The server refuses to set {name} for {self._model}, so the model's own is used.")
-                self._refused_parameters.add(name)
-        return bool(named)
-
-    def _status_error(self, status: int, reason: str) -> Exception:
+    def _status_error(self, status: int, body: ErrorBody) -> Exception:
         server = f"The server at {self._host}"
+        reason = f"HTTP {status}: {_without_key(body.message)}"
         first_words = "" if self._has_answered else reason
         if status == 401 or (status == 400 and _WRONG_KEY.search(first_words)):
             # Its own words are left out, since they often quote a part of the key.
             return ModelError(f"{server} refused the key (HTTP {status}). Set {KEY_VARIABLE} to a key for that server.")
-        if status == 402 or (status == 429 and "quota" in reason and "billing" in reason):
+        if status == 402 or body.code == "insufficient_quota" or _NO_CREDIT.search(reason):
             return ModelError(f"{server} has no credit left for this key ({reason}). Add some, and run again.")
-        if status == 403 and (self._has_answered or _MODERATED.search(reason)):
-            return _FailedError(reason, of_request=True)
+        if status == 403 and _MODERATED.search(reason):
+            return _FailedError(reason, Cause.REQUEST)
+        if status == 403 and self._has_answered:
+            return _FailedError(reason, Cause.EITHER)
         if status == 403:
             return ModelError(f"{server} forbids this ({reason}). Check {KEY_VARIABLE} and the model's name.")
         if status in (404, 405) or _WRONG_MODEL.search(first_words):
@@ -213,7 +245,9 @@ class Server:
             )
         if 300 <= status < 400:
             return ModelError(f"{server} redirects elsewhere (HTTP {status}). Give the final address as the endpoint.")
-        return _FailedError(reason, of_request=status in _BAD_REQUEST, busy=status in (408, 429))
+        if status in _BAD_REQUEST:
+            return _FailedError(reason, Cause.REQUEST)
+        return _FailedError(reason, Cause.EITHER if status in _INTERNAL_ERROR else Cause.SERVER)
 
     def _connection_error(self, error: openai.APIConnectionError) -> Exception:
         import openai
@@ -222,8 +256,8 @@ class Server:
         if type(error.__cause__).__name__.startswith("Connect") and not self._has_answered:
             return ModelError(f"Cannot connect to {self._host}. Start the server, or check the endpoint.")
         if isinstance(error, openai.APITimeoutError):
-            return _FailedError(f"the server gave no reply within {self._timeout:g} seconds", busy=True)
-        return _FailedError("the connection to the server was lost", busy=True)
+            return _FailedError(f"the server gave no reply within {self._timeout:g} seconds", Cause.SERVER)
+        return _FailedError("the connection to the server was lost", Cause.SERVER)
 
     @functools.cached_property
     def _client(self) -> openai.OpenAI:
@@ -231,12 +265,14 @@ class Server:
 
         if not (_key().isascii() and _key().isprintable()):
             raise InputError(f"{KEY_VARIABLE} holds a character that no key has. Copy the key again.")
+        address, _, query = self._endpoint.partition("?")
         return openai.OpenAI(
-            base_url=self._endpoint,
+            base_url=address,
+            default_query=dict(urllib.parse.parse_qsl(query)),  # The client would append its path to the query.
             api_key=_key() or "none",  # Local servers need no key, but the client does.
             timeout=openai.Timeout(self._timeout, connect=min(self._timeout, 10)),
             max_retries=_RETRIES,
-            http_client=openai.DefaultHttpxClient(follow_redirects=False),
+            http_client=openai.DefaultHttpxClient(follow_redirects=False, event_hooks={"response": [_state_the_wait]}),
         )
 
     @property
@@ -253,7 +289,8 @@ def _key() -> str:
 
 
 def _base_url(endpoint: str) -> str:
-    url = endpoint.strip().rstrip("/").removesuffix("/chat/completions")
+    address, mark, query = endpoint.strip().partition("?")
+    url = address.rstrip("/").removesuffix("/chat/completions") + mark + query
     try:
         parts = urllib.parse.urlsplit(url)
         valid = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and url.isprintable()
@@ -276,15 +313,30 @@ def _groups(requests: Sequence[Request]) -> list[list[Request]]:
     ]
 
 
-def _reason(error: openai.APIStatusError) -> str:
-    """The server's own words on one short line, without the key."""
-    body = error.body
-    if isinstance(body, dict):
-        body = body.get("message") or body.get("detail") or body
-    words = " ".join(str(body or "no reason given").split())
+def _suspect(failed: Reply, parameters: Mapping[str, Any]) -> str | None:
+    """The parameter that may have caused a failure, and that a request can do without."""
+    if failed.cause is Cause.REQUEST:
+        if "max_tokens" in parameters and "max_completion_tokens" in failed.failure:
+            return "max_tokens"
+        for name in _OPTIONAL_PARAMETERS:
+            if name in parameters and re.search(rf"\b{name}\b", failed.failure):
+                return name
+    # Servers that lack structured output say so in too many ways to list.
+    return "response_format" if "response_format" in parameters and failed.cause is not Cause.SERVER else None
+
+
+def _state_the_wait(response: Any) -> None:
+    """Gemini says in the body how long to wait, and the client looks only at the header."""
+    if response.status_code == 429 and (wait := _WAIT.search(response.read().decode(errors="replace"))):
+        response.headers.setdefault("retry-after", wait[1])
+
+
+def _without_key(message: str) -> str:
+    """The server's own words on one short line."""
+    words = " ".join(message.split()) or "no reason given"
     key = _key()
     if len(key) >= _SHORTEST_REAL_KEY:
         words = words.replace(key, "[key]")
     elif key:  # A stand-in such as "x" is a part of many words.
         words = re.sub(rf"(?<![^\W_]){re.escape(key)}(?![^\W_])", "[key]", words)
-    return f"HTTP {error.status_code}: {words[:_LONGEST_REASON].rstrip('.')}"
+    return words[:_LONGEST_REASON].rstrip(".")

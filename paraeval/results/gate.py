@@ -7,9 +7,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from paraeval.core.errors import InputError
+import numpy as np
+
+from paraeval.core.errors import InputError, counted
 from paraeval.metrics.registry import metric_class
-from paraeval.results.summary import Summary
+from paraeval.results.report import scored_of
+from paraeval.results.summary import Summary, System
 
 _RELATIONS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _FORM = re.compile(r"\s*([^<>=\s]+)\s*([<>]=?)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*")
@@ -47,8 +50,18 @@ class Requirement:
 
 
 def failures(summary: Summary, requirements: Sequence[Requirement]) -> Iterator[str]:
-    """Baselines are exempt."""
+    """Baselines are exempt. A mean that leaves out ungraded predictions meets nothing, since they may be the worst."""
     for system in (system for system in summary.systems if not system.baseline):
         for requirement in requirements:
             if failure := requirement.failure(system.label, system.entries[requirement.metric].score):
                 yield failure
+            elif ungraded := _ungraded(system, requirement.metric):
+                yield f"{system.label} fails {requirement}: there is no score for {counted(ungraded, 'prediction')}."
+
+
+def _ungraded(system: System, metric: str) -> int:
+    """Diversity is exempt, since an item with one prediction has none to measure."""
+    runs = [scored_of(report[metric]) for report in system.reports]
+    if "group" in runs[0].metric.needs:
+        return 0
+    return sum(int(np.isnan(run.segments[run.where][run.counted]).sum()) for run in runs)

@@ -11,7 +11,8 @@ import pytest
 import paraeval
 from paraeval.metrics import judge
 from paraeval.metrics.grades import read_grade
-from tests.chat_server import KEY, MODEL, Call, error
+from paraeval.models.chat import Reply
+from tests.chat_server import KEY, MODEL, Call, Choice, error
 from tests.support import ROOT, near
 
 SOURCES = ["Close the door.", "Feed the cat.", "Water the plants."]
@@ -38,7 +39,7 @@ def test_it_is_the_mean_grade_at_temperature_0_signed_by_model_and_prompt(run, f
     outcome = run(f"{SCORE} {flags} --format json --precision int8 --device cuda --jobs 2")
     entry = outcome.json["systems"][0]["metrics"]["judge"]
     assert entry["score"] == near(10 / 3)
-    assert entry["signature"] == f"judge|v:1|model:{MODEL}|prompt:1|norm:none"
+    assert entry["signature"] == f"judge|v:2|model:{MODEL}|prompt:1|norm:none"
     assert [request["temperature"] for request in chat_server.requests] == [0, 0, 0]
     stored = b"".join(path.read_bytes() for path in Path(os.environ["PARAEVAL_CACHE"]).iterdir())
     assert KEY not in outcome.out + outcome.err + stored.decode("latin-1")
@@ -103,18 +104,21 @@ def test_a_missing_or_wrong_setting_is_one_line(run, flags, chat_server, monkeyp
         ("4", 4),
         (" 0\r\n", 0),
         ("Grade: 3.5", 3.5),
-        ("Grade: 3,5", 3.5),
         ("Grade:4.", 4),
         ("**Grade:** 4/5", 4),
-        ("Grade (0-5): 2", 2),
-        ("<grade>3</grade>", 3),
+        ("Grade: 2\nIt would be a grade of 5 if the sum were right.", 2),
+        ("Grade: 2 ... it would be a grade of 5 if", None),
+        ("Grade 1 means unrelated", None),
+        ('{"grade": 6}', None),
+        ('{"grade": true}', None),
+        ('{"grade": 4', None),
+        ("Grade: 5\nGrade: 2", None),
         ('```json\n{"grade": 4, "reason": "2 words differ"}\n```', 4),
-        ("4 out of 5", 4),
-        ("2 - it turns 5 mg into 5 g", 2),
-        ("The facts are kept.\n\n4", 4),
-        ("On a scale of 0 to 5, I would give it a 3 because 2 words changed.", 3),
+        ("2 - it turns 5 mg into 5 g", None),
+        ("The facts are kept.\n\n4", None),
+        ("On a scale of 0 to 5, I would give it a 3 because 2 words changed.", None),
         ("1. The meaning is kept.\n2. It is fluent.\nGrade: 5", 5),
-        ("Grade: 4 at first sight. Final grade: 2", 2),
+        ("Grade: 4 at first sight. Final grade: 2", None),
         ("<think>Grade: 5? No.</think>\n2", 2),
         ("<think>Perhaps Grade: 5", None),
         ("1. The meaning is kept.\n2. It is fluent.", None),
@@ -132,12 +136,59 @@ def test_a_missing_or_wrong_setting_is_one_line(run, flags, chat_server, monkeyp
     ],
 )
 def test_the_grade_is_found_only_where_it_is_plain(reply, grade):
-    assert read_grade(reply) == grade
+    assert read_grade(Reply(reply)) == grade
 
 
-def test_a_reply_that_was_cut_off_needs_a_label():
-    assert read_grade("1. The meaning is", truncated=True) is None
-    assert read_grade("Grade: 4. The meaning is", truncated=True) == 4
+@pytest.mark.parametrize("start", ["Okay, the rubric. Grade 1 means unrelated, but", "Perhaps\nGrade: 1", "Grade:"])
+def test_a_reply_that_was_cut_off_gives_no_grade_and_gets_more_room(run, flags, chat_server, start):
+    chat_server.reply = lambda call: Choice(start, "length")
+    assert run(f"{SCORE} {flags} --format json").scores == {"judge": None}
+    chat_server.reply = lambda call: "Grade: 4" if call.body["max_tokens"] > 1000 else Choice(start, "length")
+    for requests in (3, 0):
+        chat_server.requests.clear()
+        assert run(f"{SCORE} {flags} --format json").scores == {"judge": 4}
+        assert len(chat_server.requests) == requests
+
+
+def test_a_reply_without_a_grade_is_asked_for_again_by_the_next_run(run, flags, chat_server):
+    chat_server.reply = lambda call: "Grade: 4" if call.number else "No idea."
+    assert [run(f"{SCORE} {flags} --format json").scores["judge"] for _ in range(2)] == [None, 4]
+
+
+def test_it_asks_for_structured_output(run, flags, chat_server):
+    def reply(call):
+        (field,) = call.body["response_format"]["json_schema"]["schema"]["required"]
+        return json.dumps({field: 4})
+
+    chat_server.reply = reply
+    assert run(f"{SCORE} {flags} --format json").scores == {"judge": 4}
+
+
+@pytest.mark.parametrize("refusal", [error(400, "response_format is unavailable"), error(422, "No"), error(500, "No")])
+def test_a_server_without_structured_output_is_asked_for_a_line(run, flags, chat_server, refusal):
+    chat_server.reply = lambda call: refusal if "response_format" in call.body else "Grade: 4"
+    outcome = run(f"{SCORE} {flags} --format json --set judge.concurrency=1")
+    assert (outcome.scores, outcome.err) == ({"judge": 4}, "")
+    assert len({rewrite_in(Call(body, 0)) for body in chat_server.requests if "response_format" in body}) == 1
+
+
+@pytest.mark.parametrize(("status", "answered"), [(400, 0), (500, 0), (500, 2), (503, 1)])
+def test_a_run_that_gave_up_leaves_the_last_runs_file_alone(run, flags, chat_server, write, status, answered):
+    kept = write("kept.jsonl", "of the last run")
+    chat_server.reply = lambda call: "4" if len(chat_server.requests) <= answered else error(status, "Down")
+    outcome = run(f"filter preds.txt -s src.txt --by judge --min 3 {flags} --set judge.concurrency=1 -o kept.jsonl")
+    assert f"HTTP {status}: Down" in outcome.error
+    assert kept.read_text() == "of the last run"
+
+
+@pytest.mark.parametrize("fault", ["No idea.", error(400, "Too long")])
+def test_a_gate_fails_on_ungraded_pairs(run, flags, chat_server, fault):
+    chat_server.reply = lambda call: "Grade: 5" if "dinner" in call.prompt else fault
+    outcome = run(f"{SCORE} {flags} --require 'judge>=3'")
+    assert outcome.status == 1
+    assert "preds fails judge>=3: there is no score for 2 predictions." in outcome.err
+    chat_server.reply = lambda call: "Grade: 5"
+    assert run(f"{SCORE} {flags} --require 'judge>=3'").status == 0
 
 
 def test_the_manuals_recipe_turns_its_grades_into_ratings(run, flags, chat_server):

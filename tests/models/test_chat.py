@@ -1,5 +1,7 @@
 """The chat client against a mock server with each fault that real ones have."""
 
+import contextlib
+import sqlite3
 import threading
 import time
 
@@ -10,6 +12,8 @@ from paraeval.models.chat import Chat, Reply, Request
 from paraeval.models.chat_cache import ReplyCache
 from paraeval.models.chat_server import Server
 from tests.chat_server import KEY, MODEL, Choice, Response, error
+
+QUOTA = "You exceeded your current quota, please check your plan and billing details."
 
 
 @pytest.fixture
@@ -88,10 +92,11 @@ def test_a_passing_fault_costs_nothing(chat_server, connect, fault):
     [
         (error(500, f"No luck for {KEY}"), "HTTP 500: No luck for [key]"),
         (error(400, "max_tokens is over the context length"), "over the context length"),
-        (error(429, "Slow down"), "HTTP 429"),
         (None, "no content"),
         (Response(200, {"choices": []}), "no content"),
-        (Response(200, {"error": "upstream"}), "not a chat completion"),
+        (Response(200, {"error": "upstream"}), "upstream"),
+        (Response(200, "<html>"), "not a chat completion"),
+        (Choice("Half of", "content_filter: RECITATION"), "content filter"),
         (Choice("Half of", "content_filter"), "content filter"),
     ],
 )
@@ -104,19 +109,103 @@ def test_a_lasting_fault_fails_its_own_request_and_is_not_cached(chat_server, co
     assert texts(connect().ask(draws("abc"))) == ["a", "new", "c"]
 
 
-def test_a_request_that_times_out_fails_alone(chat_server, connect):
-    assert connect().ask(draws("a")) == [Reply("reply 0")]
+def test_a_request_that_times_out_is_an_error(chat_server, connect):
     chat_server.reply = lambda call: time.sleep(2)
-    first, slow = connect(timeout=0.05).ask(draws("ab"))
-    assert (first.text, slow.failure) == ("reply 0", "the server gave no reply within 0.05 seconds")
+    with pytest.raises(ModelError, match=r"no reply within 0\.05 seconds"):
+        connect(timeout=0.05).ask(draws("a"))
 
 
-def test_a_server_that_goes_down_is_soon_left_alone_and_its_replies_are_kept(chat_server, connect):
-    chat_server.reply = lambda call: "fine" if call.prompt == "0" else error(502, "Bad gateway")
-    replies = connect(concurrency=1).ask(draws(map(str, range(500))))
-    assert replies[0].text == "fine"
-    assert all(reply.failure for reply in replies[1:])
+@pytest.mark.parametrize("prompts", [2, 500])
+@pytest.mark.parametrize("status", [200, 403, 429, 500, 502])
+def test_a_server_that_goes_down_is_an_error_and_its_replies_are_kept(chat_server, connect, status, prompts):
+    chat_server.reply = lambda call: "fine" if len(chat_server.requests) == 1 else error(status, "Gone")
+    with pytest.raises(ModelError, match=rf"Gave up on {prompts - 1} of {prompts} requests \(HTTP \d+: Gone\)"):
+        connect(concurrency=1).ask(draws(map(str, range(prompts))))
     assert len(chat_server.requests) < 100
+    assert connect().ask(draws("0")) == [Reply("fine")]
+
+
+@pytest.mark.parametrize(("status", "failing"), [(429, "b"), (503, "b"), (500, "bcd")])
+def test_only_an_internal_error_on_a_few_texts_is_blamed_on_them(chat_server, connect, status, failing):
+    chat_server.reply = lambda call: error(status, "No") if call.prompt in failing else "fine"
+    with pytest.raises(ModelError, match="Gave up"):
+        connect().ask(draws("abcd"))
+
+
+def test_replies_under_way_are_kept_when_the_credit_runs_out(chat_server, connect):
+    both_sent = threading.Barrier(2, timeout=10)
+
+    def reply(call):
+        both_sent.wait()
+        return error(402, "Pay") if call.prompt == "a" else time.sleep(0.1) or "paid for"
+
+    chat_server.reply = reply
+    with pytest.raises(ModelError, match="no credit"):
+        connect().ask(draws("ab"))
+    chat_server.reply = lambda call: "paid for twice"
+    assert connect().ask(draws("b")) == [Reply("paid for")]
+
+
+def test_a_rate_limit_is_waited_out_for_as_long_as_its_body_says(chat_server, connect):
+    limited = Response(429, [{"error": {"code": 429, "message": f"{QUOTA} Please retry in 0.3s."}}], headers={})
+    times = []
+
+    def reply(call):
+        times.append(time.monotonic())
+        return "fine" if call.number else limited
+
+    chat_server.reply = reply
+    assert connect().ask(draws("a")) == [Reply("fine")]
+    assert times[1] - times[0] >= 0.29
+
+
+def test_a_top_p_of_1_is_sent_whenever_the_model_samples(chat_server, connect):
+    connect(concurrency=1).ask([Request("a", 5, temperature=0.9), Request("b", 5)])
+    assert [body.get("top_p") for body in chat_server.requests] == [1, None]
+
+
+def test_a_server_that_takes_only_one_of_the_two_keeps_the_temperature(chat_server, connect):
+    both = error(400, "`temperature` and `top_p` cannot both be specified for this model.")
+    chat_server.reply = lambda call: both if "top_p" in call.body else str(call.body["temperature"])
+    with pytest.warns(ParaevalWarning, match="refuses to set top_p"):
+        assert connect().ask([Request("a", 5, temperature=0.3, top_p=0.98)]) == [Reply("0.3")]
+
+
+def test_an_error_that_only_echoes_the_request_changes_no_later_one(chat_server, connect):
+    echo = error(422, "Too long: {'seed': 1, 'temperature': 0.9}")
+    chat_server.reply = lambda call: echo if call.prompt == "a" else str(call.body.get("temperature"))
+    assert texts(connect(concurrency=1).ask(draws("ab"))) == ["", "0.9"]
+
+
+@pytest.mark.parametrize("path", ["", "/", "/chat/completions"])
+def test_an_endpoints_query_stays_after_the_path(chat_server, path):
+    Chat(Server(f"{chat_server.url}{path}?api-version=2024-10-21", MODEL)).ask(draws("a"))
+    assert chat_server.paths == ["/v1/chat/completions?api-version=2024-10-21"]
+
+
+def test_an_error_for_running_out_of_tokens_gets_more_room(chat_server, connect):
+    unfinished = error(400, "Could not finish the message because max_tokens or model output limit was reached.")
+    chat_server.reply = lambda call: "done" if call.body["max_tokens"] > 1000 else unfinished
+    assert connect().ask(draws("a")) == [Reply("done")]
+
+
+def test_a_short_context_gives_what_room_it_has(chat_server, connect):
+    def reply(call):
+        if call.body["max_tokens"] > 4000:
+            return error(400, "'max_tokens' or 'max_completion_tokens' is too large for a context of 4096 tokens.")
+        return "done" if call.body["max_tokens"] > 1000 else Choice(None, "length")
+
+    chat_server.reply = lambda call: reply(call) if "max_tokens" in call.body else error(400, "Too large")
+    assert connect().ask(draws("a")) == [Reply("done")]
+
+
+def test_the_cache_states_its_version_and_leaves_a_later_one_alone(connect):
+    connect().ask(draws("a"))
+    with contextlib.closing(sqlite3.connect(ReplyCache().path)) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (1,)
+        database.execute("PRAGMA user_version = 2")
+    with pytest.warns(ParaevalWarning, match="a later paraeval"):
+        assert connect().ask(draws("a")) == [Reply("reply 1")]
 
 
 @pytest.mark.parametrize("thoughts", [None, "<think>The user wants"])
@@ -164,7 +253,9 @@ def test_a_damaged_cache_is_a_warning(connect):
         (error(400, "API key not valid."), "refused the key"),
         (error(400, "other is not a valid model ID"), "does not serve the model"),
         (error(403, f"{KEY} has no access"), "forbids"),
-        (error(429, "You exceeded your current quota, please check your plan and billing details."), "no credit"),
+        (error(429, QUOTA, code="insufficient_quota"), "no credit"),
+        (error(400, "Your credit balance is too low to access the API."), "no credit"),
+        (error(200, "The balance is used up", code=402), "no credit.*The balance is used up"),
         (Response(307, headers={"Location": "/elsewhere"}), "redirects"),
     ],
 )
