@@ -8,6 +8,7 @@ __all__ = [
     "chat_phrases",
     "equality",
     "languages",
+    "markdown",
     "ngrams",
     "normalize",
     "overlap",
