@@ -26,7 +26,7 @@ from harness.runs.progress import log
 NAME = "hwu64-dev"
 CELLS = [(pool, classifier) for classifier in (LINEAR, EMBEDDINGS) for pool in ("mixed", "noisy")]
 RECIPES = [
-    Choice(by="filter", top=3),
+    Choice(by="filter", min=0, top=3),
     *(Choice(by="filter", min=least, margin=margin) for least in (2, 3) for margin in (None, 0.05)),
     *(Choice(by="meaning", min=least, margin=margin) for least in (2, 2.5, 3) for margin in (None, 0.05, 0.1)),
     *(Choice(by="meaning", min=least, margin=0.1) for least in (1, 1.5)),

@@ -68,7 +68,7 @@ class _DesignFlags:
 @click.option("--encoder", metavar="NAME_OR_DIR", help="The sentence encoder for embeddings and --filter-margin.")
 @options.together(flags.settings("tuning", TUNING), options.language)
 @click.option("--filter-by", metavar="METRIC", help="The score that the arm filter chooses by.  [default: filter]")
-@click.option("--filter-min", type=float, metavar="X", help="It keeps scores of at least this.")
+@click.option("--filter-min", type=float, metavar="X", help="Its lowest score.  [default: 3 under the shipped Filter]")
 @click.option("--filter-top", type=int, metavar="K", help="At most K for each text.  [default: 3, if no limit is set]")
 @click.option("--filter-margin", type=float, metavar="X", help="Only those this much nearer their class than another.")
 @click.option("--filter-max-overlap", type=float, metavar="X", help="None whose ROUGE-L with a kept one is over X.")
@@ -138,7 +138,6 @@ def downstream(
         tuning=tuning.given,
         paraphrases=chosen.paraphrases,
         paraphrasing=paraphrasing,
-        lang=scoring.lang,
         columns=table.columns,
         encoding=table.encoding,
     ).plan(split, dataclasses.replace(scoring, precision=chosen.filter_precision).setup())

@@ -13,7 +13,7 @@ import numpy as np
 from harness.downstream.arms import Draw, Material
 from harness.downstream.embeddings import Vectors
 from harness.downstream.labelled import Example
-from harness.downstream.recipes import KEPT, Choice
+from harness.downstream.recipes import KEPT, PAPERS_CHOICE, Choice
 from harness.downstream.split import Split
 from paraeval.core.corpus import Corpus, Item
 from paraeval.core.errors import InputError
@@ -21,6 +21,7 @@ from paraeval.jobs import candidates, selection
 from paraeval.jobs.candidates import Candidate, Rules
 from paraeval.jobs.configuration import Setup, check_whole
 from paraeval.metrics import registry
+from paraeval.metrics.base import Metric
 from paraeval.models.matching import unit
 
 _RANGES = {"min": (-math.inf, math.inf), "margin": (-1, 1), "max_overlap": (0, 100)}
@@ -53,29 +54,29 @@ class Chooser:
         selection.check_metric(self._metric, "--filter-by")
         if choice.min is not None and not self._metric.higher_is_better:
             raise InputError(f"A lower {name} is better, so --filter-min would drop the best. Use --filter-top.")
-        unlimited = dataclasses.replace(choice, by=None) == Choice()
-        self._rules = Rules(top=KEPT if unlimited else choice.top, min=choice.min, max_overlap=choice.max_overlap)
+        self._rules = _rules_of(choice, self._metric)
+        selection.check_bounds(self._metric, self._rules, "--filter-min")
 
     @property
     def signature(self) -> str | None:
-        """The flags that were given, if any."""
-        if self.choice == Choice():
+        """The limits that apply, unless they are the paper's."""
+        if self.choice == PAPERS_CHOICE:
             return None
-        limits = {**dataclasses.asdict(self.choice), "by": None, "top": self._rules.top}
+        limits = {**dataclasses.asdict(self.choice), "by": None, "min": self._rules.min, "top": self._rules.top}
         parts = [f"{key}:{value:g}" for key, value in limits.items() if value is not None]
         if self._vectors and self.choice.margin is not None:
             parts.append(f"encoder:{self._vectors.label}")
-        return "|".join(["choice|v:1", f"by:{self._metric.name}", *parts])
+        return "|".join(["choice|v:2", f"by:{self._metric.name}", *parts])
 
     def scores(self, material: Material, places: Sequence[int]) -> Scores:
-        """As in `paraeval filter`, copies and duplicates are out. With no flag they compete, as they did at first."""
+        """As in `paraeval filter`, copies and duplicates are out. Only in the paper's protocol do they compete."""
         by_place: dict[int, list[tuple[str, float | None]]] = {place: [] for place in places}
         filled = [place for place in places if material.paraphrases[place]]
         if not filled:
             return Scores(by_place, None)
         items = [Item(tuple(material.paraphrases[place]), material.split.pool[place].text) for place in filled]
         corpus = Corpus("the paraphrases", items)
-        if self.choice == Choice():
+        if self.choice == PAPERS_CHOICE:
             (report,) = self._setup.evaluate(self._evaluator, [corpus])
             segments = iter(report["filter"].segments)
             for place in filled:
@@ -89,6 +90,8 @@ class Chooser:
 
     def filled(self, draw: Draw, split: Split, scores: Scores) -> Draw:
         """The draw with the paraphrases to add to each of its texts, best first."""
+        if self.choice == PAPERS_CHOICE:
+            return dataclasses.replace(draw, kept={place: _highest(scores.by_place[place]) for place in draw.places})
         drawn = {place: split.pool[place] for place in draw.places}
         strays = self._strays(scores, drawn)
         kept = {}
@@ -110,6 +113,19 @@ class Chooser:
         assert self._vectors is not None
         found = margins(offered, list(drawn.values()), self._vectors, self._setup.settings.device)
         return {example for example, margin in zip(offered, found, strict=True) if margin < self.choice.margin}
+
+
+def _rules_of(choice: Choice, metric: Metric) -> Rules:
+    """Under the shipped Filter, a minimum of 0 only lifts the default one, and is no limit of its own."""
+    is_shipped = selection.is_shipped_filter(metric)
+    least = selection.DEFAULT_MIN if is_shipped and choice.min is None else choice.min
+    has_min = bool(choice.min) if is_shipped else choice.min is not None
+    has_limit = has_min or any(limit is not None for limit in (choice.top, choice.margin, choice.max_overlap))
+    return Rules(top=choice.top if has_limit else KEPT, min=least, max_overlap=choice.max_overlap)
+
+
+def _highest(scored: Sequence[tuple[str, float | None]]) -> list[str]:
+    return [text for text, _ in sorted(scored, key=lambda entry: -(entry[1] or 0))[:KEPT]]
 
 
 def margins(offered: Sequence[Example], known: Sequence[Example], vectors: Vectors, device: str) -> list[float]:

@@ -20,6 +20,7 @@ from harness.paraphrasing.paraphraser import Paraphraser
 from harness.paraphrasing.recipes import Paraphrasing
 from harness.runs.settings import updated
 from harness.training.model import find
+from paraeval.core.corpus import Corpus, Item
 from paraeval.core.errors import InputError, ModelError, unknown, warn
 from paraeval.core.records import SettingError
 from paraeval.jobs.configuration import Setup
@@ -47,10 +48,9 @@ def read_split(data: Any, test: Any, sizes: Sequence[int], columns: Columns, enc
     if data is None:
         return make(labelled.stackoverflow(), labelled.STACKOVERFLOW, sizes)
     own_columns = {role: columns.get(role) for role in _LABELLED_ROLES}
-    examples = labelled.read_table(data, encoding, own_columns)
     if test is None:
-        return make(examples, _name(data, "The data"), sizes)
-    test_examples = labelled.read_table(test, encoding, own_columns)
+        return make(labelled.read_table(data, encoding, own_columns), _name(data, "The data"), sizes)
+    examples, test_examples = labelled.read_tables([data, test], encoding, own_columns)
     return with_test(examples, _name(data, "`data`"), test_examples, _name(test, "`test`"))
 
 
@@ -72,18 +72,19 @@ class Design:
     tuning: Mapping[str, object]
     paraphrases: Any
     paraphrasing: Paraphrasing
-    lang: str
     columns: Columns
     encoding: str | None
 
     def plan(self, split: Split, setup: Setup) -> Plan:
-        """`setup` is how the Filter scores."""
+        """`setup` is how the Filter scores. Unless it has a language, it takes the pool's."""
+        setup = setup.in_language_of([Corpus("the pool", [Item((text,)) for text in split.sources])])
         sizes = self._sizes(split)
         vectors = self._vectors(setup)
         classifier = self._classifier(vectors)
         chooser = self._chooser(setup, vectors)
         source = self._source(split, setup)
-        return Plan(split, sizes, self.arms, list(range(1, self.seeds + 1)), classifier, source, chooser)
+        seeds = list(range(1, self.seeds + 1))
+        return Plan(split, sizes, self.arms, seeds, classifier, source, chooser, setup.settings.normalize)
 
     def _sizes(self, split: Split) -> list[Size]:
         if self.shots and self.sizes:
@@ -120,18 +121,18 @@ class Design:
             if self.paraphrasing != Paraphrasing():
                 raise InputError("--paraphrases and --paraphraser, with its flags, both supply paraphrases. Give one.")
             columns = {role: name for role, name in self.columns.items() if role not in _LABELLED_ROLES}
-            return paraphrases.read(self.paraphrases, split, columns, self.encoding)
+            return paraphrases.read(self.paraphrases, split, columns, self.encoding, setup.settings.normalize)
         if set(self.arms).isdisjoint(PARAPHRASED):
             return None
         recipe = dataclasses.replace(self.paraphrasing, beams=BEAMS)
         try:
-            return Paraphraser.of(recipe, self.lang, BEAMS, cache=setup.resources.cache)
+            return Paraphraser.of(recipe, setup.settings.lang, BEAMS, cache=setup.resources.cache)
         except (ModelError, SettingError) as error:
             if recipe.model:
                 raise
             if recipe.endpoint:
                 raise InputError("--endpoint needs a model. Name the server's with --paraphraser.") from error
             raise ModelError(
-                f"No default paraphraser can be had for {self.lang}. Give --paraphrases FILE or --paraphraser "
-                "MODEL, or run only --arms base,repeated."
+                f"No default paraphraser can be had for {setup.settings.lang}. Give --paraphrases FILE or "
+                "--paraphraser MODEL, or run only --arms base,repeated."
             ) from error

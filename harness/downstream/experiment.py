@@ -16,7 +16,7 @@ from harness.downstream.choosing import Chooser
 from harness.downstream.embeddings import Embeddings
 from harness.downstream.labelled import Example
 from harness.downstream.linear import Linear
-from harness.downstream.recipes import BEAMS, FILTER, KEPT, PARAPHRASED, RANDOM, Choice
+from harness.downstream.recipes import BEAMS, FILTER, KEPT, PAPERS_CHOICE, PARAPHRASED, RANDOM
 from harness.downstream.split import Size, Split
 from harness.downstream.transformer import Transformer
 from harness.paraphrasing.paraphraser import Paraphraser
@@ -27,6 +27,7 @@ from harness.runs.scheduler import Scheduler
 from paraeval.core.arrays import Array
 from paraeval.core.errors import counted, warn
 from paraeval.core.storage import write_text
+from paraeval.text.normalize import normalize
 
 _LABELS = "labels.json"
 
@@ -37,7 +38,10 @@ _Draws = dict[tuple[Size, int], Draw]
 
 @dataclass(frozen=True)
 class Plan:
-    """`source` is the pool's paraphrases or the model that makes them. `chooser` is there if an arm needs it."""
+    """`source` is the pool's paraphrases or the model that makes them. `chooser` is there if an arm needs it.
+
+    `normalize` has the steps of `--normalize` for a model's paraphrases. Those that were given have had them.
+    """
 
     split: Split
     sizes: Sequence[Size]
@@ -46,6 +50,7 @@ class Plan:
     classifier: Classifier
     source: Sequence[Sequence[str]] | Paraphraser | None
     chooser: Chooser | None = None
+    normalize: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -104,7 +109,7 @@ def carry_out(plan: Plan, scheduler: Scheduler) -> Outcome:
     signatures = [f"data|split:{digest([split.pool, split.dev, split.test])}", plan.classifier.signature]
     if set(plan.arms) & set(PARAPHRASED):
         signatures[0] += f"|paraphrases:{digest(material.paraphrases)}"
-    keeps_three = not plan.chooser or plan.chooser.choice == Choice()
+    keeps_three = not plan.chooser or plan.chooser.choice == PAPERS_CHOICE
     if keeps_three and {RANDOM, FILTER} & set(plan.arms) and max(map(len, material.paraphrases)) <= KEPT:
         warn(f"No text has more than {KEPT} paraphrases, so the arms random and filter keep them all.")
     draws = {(size, seed): Draw(split.drawn(size, seed), seed) for size in plan.sizes for seed in plan.seeds}
@@ -145,4 +150,5 @@ def _material(plan: Plan, scheduler: Scheduler) -> Material:
         return Material(plan.split, plan.source)
     step = Paraphrases(scheduler.steps, plan.source, plan.split.sources)
     scheduler.complete({"paraphrasing the pool": step})
-    return Material(plan.split, paraphrases.from_model(step.read(), plan.split))
+    made = [[normalize(text, plan.normalize) for text in texts] for texts in step.read()]
+    return Material(plan.split, paraphrases.from_model(made, plan.split))

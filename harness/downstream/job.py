@@ -118,7 +118,7 @@ def check_downstream(
     shots: int | Sequence[int] = (),
     seeds: int = SEEDS,
     split: Sequence[int] = (),
-    lang: str = "en",
+    lang: str | None = None,
     filter_by: str | None = None,
     filter_min: float | None = None,
     filter_top: int | None = None,
@@ -162,13 +162,13 @@ def check_downstream(
         shots: In place of `size`, how many texts of each class to train on.
         seeds: How many times to draw the training texts and train.
         split: The sizes of the pool, dev and test; by default 3,000, 1,000 and 2,000, or that proportion.
-        lang: The language of the texts.
+        lang: The language's code; by default, that of the texts.
         filter_by: The metric that the arm `filter` chooses by, as `by` in `paraeval.select`.
-        filter_min: It keeps scores of at least this.
+        filter_min: It keeps scores of at least this. Under the shipped Filter it is 3 unless given.
         filter_top: It keeps at most this many for each text; three, if no limit at all is given.
         filter_margin: It keeps paraphrases that are nearer their own class than any other by this much, in cosine.
         filter_max_overlap: It skips a paraphrase whose ROUGE-L with a kept one is over this, on a scale of 100.
-        normalize: Steps such as `lower`, applied for that score alone. The classifier gets the texts as they are.
+        normalize: Steps such as `special`, applied to the paraphrases before they are graded and trained on.
         options: The Filter's options, as `--set` gives them: `{"filter.release": "1"}`.
         filter_model: A model from `train_filter`, in place of the shipped Filter.
         filter_precision: That of the Filter's models: `fp32`, `int8` or `fp16`.
@@ -214,7 +214,6 @@ def check_downstream(
         tuning=tuning,
         paraphrases=paraphrases,
         paraphrasing=updated(Paraphrasing(), asking),
-        lang=lang,
         columns=columns,
         encoding=encoding,
     )

@@ -8,16 +8,17 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from harness.downstream import screening
-from harness.downstream.labelled import one_line
+from harness.downstream.labelled import check_as_score_does, one_line
 from harness.downstream.screening import Leak
 from harness.downstream.split import Split
 from harness.training import texts
-from paraeval.core.corpus import clean_all
+from paraeval.core.corpus import Corpus, Item, clean_all
 from paraeval.core.errors import InputError, counted, warn
 from paraeval.readers import frames
 from paraeval.readers.files import Columns
 from paraeval.readers.sheet import Sheet, filled_length
 from paraeval.text import equality
+from paraeval.text.normalize import normalize
 
 _EXPORT = "Paraphrase the file that --export writes for this data."
 _LONGEST_QUOTE = 80
@@ -32,9 +33,23 @@ class _Paraphrase:
     line: int = 0
 
 
-def read(data: Any, split: Split, columns: Columns | None = None, encoding: str | None = None) -> list[list[str]]:
-    """For each text of the pool, its paraphrases that are not blank. `data` is a path, a frame, a dataset or a list."""
+def read(
+    data: Any, split: Split, columns: Columns | None = None, encoding: str | None = None, steps: Sequence[str] = ()
+) -> list[list[str]]:
+    """For each text of the pool, its paraphrases that are not blank. `data` is a path, a frame, a dataset or a list.
+
+    The `steps` of `--normalize` come first, so that every arm trains on the texts that are checked and graded.
+    """
     sheet = frames.read_sheet(data, columns=columns, encoding=encoding)
+    sheet = replace(sheet, predictions=[tuple(normalize(text, steps) for text in row) for row in sheet.predictions])
+    groups = _matched(sheet, split)
+    items = [Item(tuple(group), source) for source, group in zip(split.sources, groups, strict=True) if group]
+    corpus = Corpus(sheet.name, items, locate=lambda *_: sheet.name)
+    check_as_score_does(corpus)
+    return groups
+
+
+def _matched(sheet: Sheet, split: Split) -> list[list[str]]:
     if sheet.sources is not None:
         return from_model(_by_source(sheet, sheet.sources, split), split)
     if sheet.columns is not None:

@@ -38,6 +38,10 @@ class Choice:
     max_overlap: float | None = None
 
 
+PAPERS_CHOICE = Choice(min=0)
+"""The three that the Filter scores highest, however low. Copies and duplicates compete too."""
+
+
 @dataclass(frozen=True)
 class Tuning(Schedule):
     max_length: int = setting(64, "Tokens of a text.", least=3)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import click
@@ -30,6 +31,7 @@ class RuleFlags:
     max: float | None
     max_overlap: float | None
     keep: Sequence[str]
+    label_column: str | None
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,9 @@ class RowFlags:
 @click.command("filter")
 @click.argument("preds")
 @click.option("--top", type=click.IntRange(1), metavar="K", help="Keep the best K of each source.")
-@click.option("--min", type=float, metavar="X", help="Keep scores of at least X.")
+@click.option(
+    "--min", type=float, metavar="X", help="Keep scores of at least X.  [default: 3 under the shipped Filter]"
+)
 @click.option("--max", type=float, metavar="X", help="Keep scores of at most X, as suits ter.")
 @click.option(
     "--by",
@@ -80,6 +84,9 @@ class RowFlags:
     "--max-overlap", type=float, metavar="X", help="Skip one whose ROUGE-L with a kept one is over X (0-100)."
 )
 @click.option("--keep", metavar="COLUMN|placeholders", multiple=True, help="Reject one that loses any of these.")
+@click.option(
+    "--label-column", metavar="NAME", help="Rows that differ in it do not compete.  [default: label, intent...]"
+)
 @options.once("-o", "--output", help="Write the kept rows here, not to standard output.")
 @options.once("--rejected", help="Write the other rows here, each with its reason.")
 @click.option("--format", type=click.Choice(_FORMATS), help="By default the file's suffix, or jsonl.")
@@ -101,20 +108,29 @@ def select(
     with item, source, prediction, score and the input's other columns.
     """
     from paraeval.core import spools
+    from paraeval.core.corpus import any_length
     from paraeval.jobs.candidates import Rules
     from paraeval.jobs.selected import table_of
     from paraeval.jobs.selection import select_from
+    from paraeval.output.rows import staged_rows
 
-    checked_rules = Rules(top=rules.top, min=rules.min, max=rules.max, max_overlap=rules.max_overlap, keep=rules.keep)
+    checked_rules = Rules(**asdict(rules))
     inputs = files.inputs([preds], pool_systems=True)
     destinations = rows.destinations([*inputs.paths, *scoring.paths])
     setup = scoring.setup()
     with spools.on_disk(), setup.resumable() as journal:
-        (corpus,) = inputs.read()
+        with any_length():
+            (corpus,) = inputs.read()
         selection = select_from(corpus, by, checked_rules, setup, unwrap=unwrap, journal=journal)
+        with contextlib.ExitStack() as staged:  # No file is replaced until all are written.
+            for destination in destinations:
+                if destination.path != "-":
+                    columns, table = table_of(selection, kept=destination.kept)
+                    staged.enter_context(staged_rows(table, columns, destination.path, destination.format))
         for destination in destinations:
-            columns, table = table_of(selection, kept=destination.kept)
-            console.emit_rows(table, columns, destination.path, destination.format)
+            if destination.path == "-":
+                columns, table = table_of(selection, kept=destination.kept)
+                console.emit_rows(table, columns, "-", destination.format)
         summary = selection.summary()
     for line in summary:
         console.say(line)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import collections
 import enum
 import functools
 import math
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rapidfuzz.distance import Indel
 
+from paraeval.core.corpus import MAX_CHARACTERS
 from paraeval.core.errors import InputError
 from paraeval.filter.problems import Kind, Problem
 from paraeval.jobs.configuration import check_whole
@@ -26,6 +28,7 @@ _NO_FINDINGS = Findings()
 class Reason(enum.StrEnum):
     """Why a candidate goes, in the order in which the rules apply."""
 
+    TOO_LONG = "too-long"
     EMPTY = "empty"
     BLANK_SOURCE = "blank-source"
     COPY = "copy"
@@ -48,6 +51,7 @@ class Rules:
     max: float | None = None
     max_overlap: float | None = None
     keep: Sequence[str] = ()
+    label_column: str | None = None
 
     def __post_init__(self) -> None:
         if self.top is not None:
@@ -65,7 +69,10 @@ class Rules:
 
 @dataclass(slots=True)
 class Candidate:
-    """`index` runs over all the corpus's predictions. One with no `reason` is kept."""
+    """`index` runs over all the corpus's predictions. One with no `reason` is kept.
+
+    It competes only with those of its source that have the same `label`.
+    """
 
     index: int
     text: str
@@ -73,10 +80,11 @@ class Candidate:
     reason: Reason | None = None
     detail: str = ""
     findings: Findings = _NO_FINDINGS
+    label: str = ""
 
     def __reduce__(self) -> tuple[object, ...]:
         """Several times faster than the default, for a spool of millions."""
-        return Candidate, (self.index, self.text, self.score, self.reason, self.detail, self.findings)
+        return Candidate, (self.index, self.text, self.score, self.reason, self.detail, self.findings, self.label)
 
     def reject(self, reason: Reason, detail: str = "") -> None:
         self.reason = reason
@@ -85,13 +93,15 @@ class Candidate:
             self.findings = Findings.of([Problem(Kind(reason))], source="", prediction=self.text)
 
 
-def screen(group: Sequence[Candidate], source: str, required: Sequence[Required]) -> None:
+def screen(group: Sequence[Candidate], source: str, required: Iterable[Required]) -> None:
     """Reject what needs no score, so that no model reads it. `required` has an entry for each candidate."""
-    first_by_spelling: dict[str, str] = {}
+    seen: set[tuple[str, str]] = set()
     for candidate, demand in zip(group, required, strict=True):
         text = candidate.text
-        spelling = equality.key(text)
-        if equality.is_empty(text):
+        if (length := max(len(source), len(text))) > MAX_CHARACTERS:
+            side = "source" if length == len(source) else "prediction"
+            candidate.reject(Reason.TOO_LONG, f"the {side} has {length} characters, over the limit of {MAX_CHARACTERS}")
+        elif equality.is_empty(text):
             candidate.reject(Reason.EMPTY)
         elif not source:
             candidate.reject(Reason.BLANK_SOURCE)
@@ -101,27 +111,51 @@ def screen(group: Sequence[Candidate], source: str, required: Sequence[Required]
             candidate.reject(Reason.LOST_SLOT, "; ".join(lost))
         elif lost := demand.placeholders_lost_in(text):
             candidate.reject(Reason.LOST_PLACEHOLDER, " ".join(lost))
-        elif spelling in first_by_spelling:
-            candidate.reject(Reason.DUPLICATE, first_by_spelling[spelling])
+        elif (candidate.label, text) in seen:
+            candidate.reject(Reason.DUPLICATE, text)
         else:
-            first_by_spelling[spelling] = text
+            seen.add((candidate.label, text))
 
 
 def rank(group: list[Candidate], rules: Rules, *, higher_is_better: bool) -> None:
     """Put the best first, with ties in the order of the input, and reject by score."""
     sign = -1 if higher_is_better else 1
-    group.sort(key=lambda candidate: math.inf if candidate.score is None else sign * candidate.score)
-    kept: list[Candidate] = []
+
+    def standing(candidate: Candidate) -> float:
+        return math.inf if candidate.score is None else sign * candidate.score
+
+    group.sort(key=standing)
+    rivals_by_label = collections.defaultdict(list)
     for candidate in group:
-        if candidate.reason:
-            continue
-        if candidate.score is None:
+        if not candidate.reason:
+            rivals_by_label[candidate.label].append(candidate)
+    for rivals in rivals_by_label.values():
+        # The text breaks a tie, so that the order of the rows does not decide which of two duplicates stays.
+        _reject_unfit(sorted(rivals, key=lambda candidate: (standing(candidate), candidate.text)), rules)
+        _reject_surplus([candidate for candidate in rivals if not candidate.reason], rules)
+
+
+def _reject_unfit(best_first: Sequence[Candidate], rules: Rules) -> None:
+    """Equal texts can score differently, so one is a duplicate only of a better one that is within the bounds."""
+    fit_by_key: dict[str, str] = {}
+    for candidate in best_first:
+        key = equality.key(candidate.text)
+        if key in fit_by_key:
+            candidate.reject(Reason.DUPLICATE, fit_by_key[key])
+        elif candidate.score is None:
             candidate.reject(Reason.UNSCORED)
         elif rules.min is not None and candidate.score < rules.min:
             candidate.reject(Reason.BELOW_MIN)
         elif rules.max is not None and candidate.score > rules.max:
             candidate.reject(Reason.ABOVE_MAX)
-        elif len(kept) == rules.top:
+        else:
+            fit_by_key[key] = candidate.text
+
+
+def _reject_surplus(best_first: Sequence[Candidate], rules: Rules) -> None:
+    kept: list[Candidate] = []
+    for candidate in best_first:
+        if len(kept) == rules.top:
             candidate.reject(Reason.BEYOND_TOP)
         elif rules.max_overlap is not None and (twin := _too_near(candidate, kept, rules.max_overlap)):
             candidate.reject(Reason.OVERLAP, twin.text)

@@ -4,26 +4,42 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Unpack
 
-from paraeval.core.corpus import Corpus, Item
-from paraeval.core.errors import InputError, warn
+from paraeval.core.corpus import Corpus, Item, any_length
+from paraeval.core.errors import InputError, ModelError, unknown, warn
 from paraeval.core.spools import spooled
+from paraeval.engine.compute import Progress
 from paraeval.engine.evaluation import Evaluator
 from paraeval.engine.journal import Journal
-from paraeval.jobs.candidates import Candidate, Reason, Rules, rank
+from paraeval.engine.streaming import blocks
+from paraeval.filter.model import load
+from paraeval.jobs import slots
+from paraeval.jobs.candidates import Candidate, Reason, Rules, rank, screen
 from paraeval.jobs.configuration import AnyMetric, Column, Data, Keywords, Setup, configure
-from paraeval.jobs.screening import screened
 from paraeval.jobs.selected import Selection
 from paraeval.jobs.wrapping import unwrap_or_warn
 from paraeval.metrics import registry
 from paraeval.metrics.base import Metric
+from paraeval.metrics.filter import Filter
+from paraeval.readers.cells import is_missing
 from paraeval.readers.frames import read_corpus
 from paraeval.results.explanations import Findings, finds_problems
 from paraeval.results.report import Report, findings_of
+from paraeval.text.normalize import normalize_corpus
 
+DEFAULT_MIN = 3
+"""Under the shipped Filter, a lower grade is no faithful rewrite."""
 _SOURCE_AS_REFERENCE = ("bleu", "meteor", "ter")
+_SCALE = re.compile(r"(-?\d+)(?:-| to )(\d+)(\+?)")
+_LABEL_COLUMN = re.compile(
+    r"(.*[ _.-])?(labels?|class(es)?|categor(y|ies)|intents?|tags?|topics?|sentiment|emotion)([ _.-]?(id|name|text))?",
+    re.IGNORECASE,
+)
 
 _Groups = Sequence[list[Candidate]]
 _Outcome = tuple[float | None, Findings | None]
@@ -45,6 +61,7 @@ def select(
     source_column: Column = None,
     prediction_column: Column = None,
     reference_column: Column = None,
+    label_column: str | None = None,
     candidates: int | None = None,
     encoding: str | None = None,
     layout: str | None = None,
@@ -60,14 +77,15 @@ def select(
         by: The score: the name or class of any metric that needs only a source, or `"bleu"`, `"meteor"` or `"ter"`,
             which then take the source as their reference.
         top: Keep at most this many for each source.
-        min: Keep scores of at least this. For the Filter, start at 3.
+        min: Keep scores of at least this. Under the shipped Filter it is 3 unless given, and 0 keeps all.
         max: Keep scores of at most this, as suits a metric where lower is better.
         max_overlap: Skip a candidate whose ROUGE-L with a kept one is over this, on a scale of 100.
         keep: Columns whose values a candidate must contain, and `"placeholders"` for those of its source.
         unwrap: Take off a chat model's remarks and quotes, and make its lists into several candidates.
-        source_column: As for `score`, like the five arguments that follow.
+        source_column: The column of sources, if its name is unusual.
         prediction_column: The column of predictions.
         reference_column: The column of references.
+        label_column: The column of labels, if its name is unusual. Rows with different labels do not compete.
         candidates: How many lines of a file belong to each source.
         encoding: The encoding of files that are not UTF-8.
         layout: The layout of a file, if it is not recognised.
@@ -77,8 +95,9 @@ def select(
         The frames `kept` and `rejected`, which keep a frame's index and other columns.
 
     Raises:
-        InputError: If there are no sources, the metric needs more than a source, or the bounds cannot be met.
-        ModelError: If the metric's model is missing or unfit.
+        InputError: If there are no sources, the metric needs more than a source, or the bounds would keep nothing
+            or only the worst.
+        ModelError: If the metric's model is missing or unfit, or scores no candidate.
 
     Examples:
         >>> import pandas
@@ -89,18 +108,19 @@ def select(
         1     0  close the door  shut that door   80.0   door
     """
     kept_columns = [keep] if isinstance(keep, str) else list(keep or ())
-    rules = Rules(top=top, min=min, max=max, max_overlap=max_overlap, keep=kept_columns)
+    rules = Rules(top=top, min=min, max=max, max_overlap=max_overlap, keep=kept_columns, label_column=label_column)
     setup = configure(**settings)
-    corpus = read_corpus(
-        predictions,
-        sources=sources,
-        references=references,
-        columns={"source": source_column, "prediction": prediction_column, "reference": reference_column},
-        encoding=encoding,
-        candidates=candidates,
-        layout=layout,
-        pool_systems=True,
-    )
+    with any_length():
+        corpus = read_corpus(
+            predictions,
+            sources=sources,
+            references=references,
+            columns={"source": source_column, "prediction": prediction_column, "reference": reference_column},
+            encoding=encoding,
+            candidates=candidates,
+            layout=layout,
+            pool_systems=True,
+        )
     with setup.resumable() as journal:
         return select_from(corpus, by, rules, setup, unwrap=unwrap, journal=journal)
 
@@ -113,8 +133,16 @@ def select_from(
         raise InputError(f"--filter-model has no part in --by {name}. Leave one of them out.")
     if setup.settings.pick != "all":
         raise InputError("Selection scores every candidate, so pick has no part in it. Leave it out.")
-    evaluator = setup.evaluator([by])
+    evaluator = setup.in_language_of([corpus]).evaluator([by])
+    (metric,) = evaluator.metrics([corpus])
+    if rules.min is None and is_shipped_filter(metric):
+        if rules.max is not None and rules.max < DEFAULT_MIN:
+            raise InputError(
+                f"--max {rules.max:g} would keep only what the Filter rejects. If you want those, add --min 0."
+            )
+        rules = replace(rules, min=DEFAULT_MIN)
     corpus = unwrap_or_warn(corpus, setup.settings.normalize, asked=unwrap)
+    corpus = normalize_corpus(corpus, setup.settings.normalize)  # The rows hold the texts that were graded.
     with setup.watching(evaluator):
         return choose(corpus, evaluator, rules, journal)
 
@@ -125,9 +153,8 @@ def choose(corpus: Corpus, evaluator: Evaluator, rules: Rules, journal: Journal 
     check_metric(metric, "--by")
     if not corpus.has_sources:
         raise InputError("filter needs sources. Give --source or a source column (in Python, sources=).")
-    if rules.min is not None and rules.max is None and not metric.higher_is_better:
-        warn(f"A lower {metric.name} is better, so --min drops the best. --max keeps those.")
-    groups = spooled(screened(corpus, rules.keep, journal, evaluator.progress))
+    check_bounds(metric, rules)
+    groups = spooled(_screened(corpus, rules, evaluator.progress))
     signature, outcomes = _score(_remaining(corpus, groups), evaluator, journal)
     ranked = spooled(_ranked(groups, outcomes, rules, higher_is_better=metric.higher_is_better))
     if rules.top and not any(candidate.reason is Reason.BEYOND_TOP for group in ranked for candidate in group):
@@ -145,13 +172,72 @@ def check_metric(metric: Metric, flag: str) -> None:
         )
 
 
+def is_shipped_filter(metric: Metric) -> bool:
+    return metric.name == Filter.name and not metric.values.get("model")
+
+
+def check_bounds(metric: Metric, rules: Rules, min_flag: str = "--min") -> None:
+    """Refuses bounds that no score can meet, and a single bound that cuts off the best scores."""
+    lowest, highest = _range_of(metric)
+    if rules.min is not None and rules.min > highest:
+        raise InputError(f"{metric.name} is at most {highest:g}, so {min_flag} {rules.min:g} keeps nothing. Lower it.")
+    if rules.max is not None and rules.max < lowest:
+        raise InputError(f"{metric.name} is at least {lowest:g}, so --max {rules.max:g} keeps nothing. Raise it.")
+    if rules.min is not None and rules.max is None and not metric.higher_is_better and rules.min > lowest:
+        raise InputError(f"A lower {metric.name} is better, so --min alone drops the best. Give --max, or both bounds.")
+    if rules.max is not None and rules.min is None and metric.higher_is_better and rules.max < highest:
+        raise InputError(
+            f"A higher {metric.name} is better, so --max alone drops the best. Give --min, or both bounds."
+        )
+
+
+def _range_of(metric: Metric) -> tuple[float, float]:
+    if isinstance(metric, Filter) and metric.values["model"]:  # It scores on the scale of the user's ratings.
+        card = load(metric.values["model"]).card
+        return card.low, card.high
+    # A plugin that states no scale inherits one that may not be true of it.
+    is_stated = metric.scale != Metric.scale or type(metric).__module__.startswith("paraeval.")
+    if is_stated and (ends := _SCALE.fullmatch(metric.scale)):
+        return float(ends[1]), math.inf if ends[3] else float(ends[2])
+    return -math.inf, math.inf
+
+
+def _screened(corpus: Corpus, rules: Rules, progress: Progress | None) -> Iterator[list[Candidate]]:
+    """Every source's candidates, with those rejected that need no score."""
+    required = iter(slots.required(corpus, rules.keep) or itertools.repeat(slots.NOTHING))
+    labels = _labels(corpus, rules.label_column)
+    indexes = itertools.count()
+    for items in blocks(corpus.items):
+        for item in items:
+            group = [Candidate(next(indexes), text, label=next(labels)) for text in item.predictions]
+            screen(group, item.source or "", itertools.islice(required, len(group)))
+            yield group
+        if progress:
+            progress(group[-1].index + 1, corpus.size)
+
+
+def _labels(corpus: Corpus, named: str | None) -> Iterator[str]:
+    """Each prediction's label, as the cells of the `named` column or else of all that have a usual name."""
+    known = dict.fromkeys(column for cells in corpus.columns or () for column in cells)
+    if named and named not in known:
+        raise unknown("column for --label-column", named, known)
+    columns = [named] if named else [column for column in known if _LABEL_COLUMN.fullmatch(column.strip())]
+    if not columns:
+        return itertools.repeat("")
+    return ("\t".join(_as_label(cells.get(column)) for column in columns) for cells in corpus.other_cells())
+
+
+def _as_label(cell: object) -> str:
+    return "" if is_missing(cell) else str(cell).strip()
+
+
 def _remaining(corpus: Corpus, groups: _Groups) -> Corpus:
     """The candidates that are left to score, with the source as their reference."""
 
     def left() -> Iterator[tuple[int, Item]]:
         for number, (item, group) in enumerate(zip(corpus.items, groups, strict=True)):
             if texts := tuple(candidate.text for candidate in group if not candidate.reason):
-                yield number, Item(texts, item.source, (item.source or "",))
+                yield number, item._replace(predictions=texts, references=(item.source or "",))
 
     def locate(side: str, item: int) -> str:
         number, _ = next(itertools.islice(left(), item, None))
@@ -167,7 +253,12 @@ def _score(corpus: Corpus, evaluator: Evaluator, journal: Journal | None) -> tup
     with contextlib.closing(evaluator.evaluate_in_blocks(corpus, journal)) as reports:
         first = next(reports)
         (result,) = first.values()
-        return result.signature, spooled(_outcomes(itertools.chain([first], reports)))
+        outcomes = spooled(_outcomes(itertools.chain([first], reports)))
+    if all(score is None for score, _ in outcomes):
+        raise ModelError(
+            f"{next(iter(first))} gave no candidate a score. Check its settings, or choose another metric."
+        )
+    return result.signature, outcomes
 
 
 def _outcomes(reports: Iterable[Report]) -> Iterator[_Outcome]:

@@ -21,8 +21,16 @@ from paraeval.text.normalize import straighten
 
 PLACEHOLDERS = "placeholders"
 _PLACEHOLDER = re.compile(
-    r"\{\{[^{}]+\}\}|\$?\{[^{}\s]*\}|</?[A-Za-z_][\w.:-]*/?>|\[[A-Za-z_][\w.:-]*\]|(?<!\w)\$[A-Za-z_]\w*"
-    r"|%\(\w+\)[sdf]|(?<![\w%])%(?:\d+\$)?[sdf](?!\w)|\b__\w+?__\b"
+    r"""
+    \[ [^\[\]]+ \] (?: \( [\w:. -]+ \) | \{ [^{}]+ \} )  # Rasa's [New York](city)
+    | \{\{ [^{}]+ \}\} | \$? \{ [^{}\s]* \}
+    | </? [A-Za-z_][\w.:-]* /?> | \[ [A-Za-z_][\w.:-]* \]
+    | (?<!\w) \$ [A-Za-z_]\w* | \b __ \w+? __ \b
+    | % \( \w+ \) [-+\d.]* [a-z]
+    | (?<![\d%]) % (?: \d+\$ )? [-+\d.]* (?: @ | l{0,2} [dfisux] (?![A-Za-z\d]) )  # printf's %1$s and %.2f, Apple's %@
+    | (?<![\w%]) % (?: [A-Za-z_]\w* % | \d (?!\w) )  # %NAME%, and Qt's %1
+    """,
+    re.VERBOSE,
 )
 _TOKEN = regex.compile(r"(?V1)\d+(?:[.,:]\d+)*|[[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]+|\S")
 _VALUE_KEYS = ("value", "text")

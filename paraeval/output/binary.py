@@ -18,6 +18,7 @@ GROUP_BYTES = 8 << 20
 _MOST_SHEET_ROWS = 1_048_575
 _MOST_CELL_CHARACTERS = 32_767
 _EXACT_IN_EXCEL = 10**15
+_FIRST_MONTH_IN_EXCEL = (1900, 3)  # Spreadsheets disagree on earlier days, since Excel counts a 29 February 1900.
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 
 
@@ -96,15 +97,20 @@ def write_workbook(rows: Sequence[Sequence[Any]], columns: Sequence[str], file: 
 def _is_native(cell: object) -> bool:
     if isinstance(cell, int | float):
         return abs(cell) < _EXACT_IN_EXCEL
-    return cell is None or (isinstance(cell, datetime.date) and not getattr(cell, "tzinfo", None))
+    if isinstance(cell, datetime.date):
+        is_counted = (cell.year, cell.month) >= _FIRST_MONTH_IN_EXCEL
+        is_too_fine = getattr(cell, "microsecond", 0) % 1000 or getattr(cell, "nanosecond", 0)
+        return is_counted and not is_too_fine and not getattr(cell, "tzinfo", None)
+    return cell is None
 
 
 def _sheet_text(cell: object, line: int) -> str:
     """Control characters, and text that would pass for an escape, take the escape that Excel itself writes."""
     text = _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", as_text(cell))
-    if len(text) > _MOST_CELL_CHARACTERS:
+    length = len(text.encode("utf-16-le")) // 2  # Excel counts an emoji as two.
+    if length > _MOST_CELL_CHARACTERS:
         raise InputError(
-            f"Row {line} has a cell of {len(text)} characters, over Excel's limit of {_MOST_CELL_CHARACTERS}. "
+            f"Row {line} has a cell of {length} characters, over Excel's limit of {_MOST_CELL_CHARACTERS}. "
             "Write .parquet or .csv."
         )
     return text

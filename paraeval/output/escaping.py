@@ -18,7 +18,8 @@ _LATEX = {
     "*": "{*}",
     "`": r"\textasciigrave{}",
 }
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_FORMULA = re.compile(r"[=+\-@]\W*\w")
+_NUMBER = re.compile(r"[-+][\d.,]+(?:[eE][-+]?\d+|%)?")
 
 
 def plain(text: str) -> str:
@@ -36,5 +37,12 @@ def latex(text: str) -> str:
 
 
 def cell(value: object) -> object:
-    """An apostrophe keeps a spreadsheet from running a text as a formula. Our readers take it off again."""
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    """A leading space keeps a spreadsheet from running a text as a formula, and makes no difference to training.
+
+    A number needs none, and neither does a label such as "+", which has nothing to run.
+
+    >>> [cell(text) for text in ("=1+1", "@kim thanks", "-1", "+")]
+    [' =1+1', ' @kim thanks', '-1', '+']
+    """
+    is_formula = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
+    return f" {value}" if is_formula else value

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import contextlib
 import csv
 import io
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
 
 from paraeval.core.errors import InputError, warn
 from paraeval.core.spools import spooled
-from paraeval.core.storage import replacing, write_text
+from paraeval.core.storage import replacing
 from paraeval.output import binary, escaping
 from paraeval.output.cells import as_json, flat, present
 from paraeval.readers.text import suffix
@@ -23,6 +25,7 @@ FORMATS = (*TEXT_FORMATS, *BINARY_FORMATS)
 # Programs open a file with one of these suffixes as something that JSON Lines is not.
 _FOREIGN = {"arrow", "bz2", "feather", "h5", "html", "npy", "ods", "pickle", "pkl", "pq", "xls", "xml", "xz", "zip"}
 _WITH_GZIP_HEADER = 31
+_LIKE_OLD_GUARD = re.compile(r"'+[=+\-@\t\r]")
 _BREAKS_LINES = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
 
 
@@ -60,20 +63,29 @@ def choose_format(path: str, asked: str | None) -> str:
 
 def write_rows(rows: Iterable[Row], columns: Sequence[str], path: str, format: str | None = None) -> None:
     """Write a file whole or not at all, in `format` or else that of its suffix. A text format may end in `.gz`."""
-    format = format or format_of(path)
-    if format in BINARY_FORMATS:
-        cells = spooled([row.get(column) for column in columns] for row in map(present, rows))
-        write = binary.write_parquet if format == "parquet" else binary.write_workbook
-        with replacing(path) as scratch, scratch.open("wb") as file:
-            write(cells, columns, file)
-    elif _is_compressed(path):
-        compressor = zlib.compressobj(zlib.Z_BEST_COMPRESSION, wbits=_WITH_GZIP_HEADER)
-        with replacing(path) as scratch, scratch.open("wb") as file:
-            for line in render_rows(rows, columns, format):
-                file.write(compressor.compress(line.encode(errors="backslashreplace")))
-            file.write(compressor.flush())
-    else:
-        write_text(path, render_rows(rows, columns, format))
+    with staged_rows(rows, columns, path, format or format_of(path)):
+        pass
+
+
+@contextlib.contextmanager
+def staged_rows(rows: Iterable[Row], columns: Sequence[str], path: str, format: str) -> Iterator[None]:
+    """Write a scratch file, which takes the place of `path` only if the block succeeds."""
+    with replacing(path) as scratch:
+        with scratch.open("wb") as file:
+            if format in BINARY_FORMATS:
+                cells = spooled([row.get(column) for column in columns] for row in map(present, rows))
+                write = binary.write_parquet if format == "parquet" else binary.write_workbook
+                write(cells, columns, file)
+            else:
+                lines = (line.encode(errors="backslashreplace") for line in render_rows(rows, columns, format))
+                file.writelines(_gzipped(lines) if _is_compressed(path) else lines)
+        yield
+
+
+def _gzipped(parts: Iterable[bytes]) -> Iterator[bytes]:
+    compressor = zlib.compressobj(zlib.Z_BEST_COMPRESSION, wbits=_WITH_GZIP_HEADER)
+    yield from map(compressor.compress, parts)
+    yield compressor.flush()
 
 
 def render_rows(rows: Iterable[Row], columns: Sequence[str], format: str) -> Iterator[str]:
@@ -89,19 +101,23 @@ def _json_line(row: Row) -> str:
 
 
 def _delimited(rows: Iterable[Row], columns: Sequence[str], delimiter: str) -> Iterator[str]:
-    buffer = io.StringIO()
-    # With CRLF as the terminator, the writer quotes a cell that holds either character.
-    writer = csv.writer(buffer, delimiter=delimiter, lineterminator="\r\n")
+    table = spooled([escaping.cell(flat(row.get(column))) for column in columns] for row in rows)
+    # Files of paraeval 0.1 guard with an apostrophe. Names in quotes tell our reader that here it belongs to the text.
+    has_apostrophe = any(isinstance(cell, str) and _LIKE_OLD_GUARD.match(cell) for cells in table for cell in cells)
+    yield from _lines([map(escaping.cell, columns)], delimiter, quote_all=has_apostrophe)
+    yield from _lines(table, delimiter)
 
-    def line(cells: Iterable[object]) -> str:
+
+def _lines(table: Iterable[Iterable[object]], delimiter: str, *, quote_all: bool = False) -> Iterator[str]:
+    buffer = io.StringIO()
+    quoting: Literal[0, 1] = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
+    # With CRLF as the terminator, the writer quotes a cell that holds either character.
+    writer = csv.writer(buffer, delimiter=delimiter, lineterminator="\r\n", quoting=quoting)
+    for cells in table:
         buffer.seek(0)
         buffer.truncate()
-        writer.writerow(escaping.cell(flat(cell)) for cell in cells)
-        return buffer.getvalue().removesuffix("\r\n") + "\n"
-
-    yield line(columns)
-    for row in rows:
-        yield line(map(row.get, columns))
+        writer.writerow(cells)
+        yield buffer.getvalue().removesuffix("\r\n") + "\n"
 
 
 def _is_compressed(path: str) -> bool:

@@ -69,7 +69,7 @@ def test_segments_follow_the_input(run, write, tmp_path, suffix):
         if suffix == "jsonl"
         else csv.DictReader(io.StringIO(text), delimiter="\t" if suffix == "tsv" else ",")
     )
-    formula = "=1+1" if suffix == "jsonl" else "'=1+1"
+    formula = "=1+1" if suffix == "jsonl" else " =1+1"
     expected = [("p", "0", S1, S1, "100.0"), ("p", "1", S2, formula, "0.0"), ("p", "0", S1, S2, "0.0")]
     assert [
         tuple(str(row[key]) for key in ("system", "item", "source", "prediction", "copy-rate")) for row in rows

@@ -1,11 +1,18 @@
 import csv
+import gzip
 import io
+import itertools
 import json
 
 import pytest
 import sacrebleu
+from hypothesis import given, strategies
 
 import paraeval
+from paraeval.core.corpus import MAX_CHARACTERS
+from paraeval.jobs.candidates import Candidate, Rules, rank
+from tests.chat_server import MODEL, error
+from tests.release.test_133feb6 import STORED
 from tests.support import EXAMPLES, data, near
 
 SOURCE = "the red fox ran home today"
@@ -33,7 +40,7 @@ def test_top_keeps_the_closest_to_the_source_first(kept, metric):
 
 
 def test_rows_have_the_contracts_keys_and_carry_other_columns(run, write):
-    write("p.csv", f"source,prediction,intent,score\n{SOURCE},{FAR},a,-1\nother,thing,b,-2\n{SOURCE},{NEAR},c,-3\n")
+    write("p.csv", f"source,prediction,note,score\n{SOURCE},{FAR},a,-1\nother,thing,b,-2\n{SOURCE},{NEAR},c,-3\n")
     first, second = run("filter p.csv --by bleu --top 1").rows
     bleu = sacrebleu.sentence_bleu(NEAR, [SOURCE]).score
     assert first == {
@@ -41,12 +48,12 @@ def test_rows_have_the_contracts_keys_and_carry_other_columns(run, write):
         "source": SOURCE,
         "prediction": NEAR,
         "score": near(bleu),
-        "intent": "c",
+        "note": "c",
         "input_score": "-3",
     }
-    assert (second["item"], second["intent"]) == (1, "b")
+    assert (second["item"], second["note"]) == (1, "b")
     assert run("filter p.csv --by bleu --top 1 --format csv").out.startswith(
-        "item,source,prediction,score,intent,input_score\n"
+        "item,source,prediction,score,note,input_score\n"
     )
 
 
@@ -108,6 +115,103 @@ def test_a_rejected_candidate_hides_no_other_number(kept):
     assert set(kept(candidates, source="Take 1.5 mg.")) == set(candidates)
 
 
+def test_a_rejected_candidate_hides_no_equal_one_in_any_order(kept):
+    candidates = ["THE RED FOX RAN", "the red fox ran", "the red fox, ran", "the red fox re-ran", "the red fox reran"]
+    for order in itertools.permutations(candidates[:3]):
+        assert set(kept([*order, *candidates[3:]], "--min 20")) == {candidates[1], *candidates[3:]}
+
+
+@given(strategies.data())
+def test_the_order_of_duplicates_does_not_decide_which_stay(data):
+    texts = strategies.sampled_from(["a b", "A b", "a, b!", "ab", "c", "C."])
+    scores = data.draw(strategies.dictionaries(texts, strategies.integers(0, 3)))
+
+    def kept_of(order):
+        group = [Candidate(index, text, scores[text]) for index, text in enumerate(order)]
+        rank(group, Rules(min=1, max=2), higher_is_better=True)
+        return {candidate.text for candidate in group if not candidate.reason}
+
+    assert kept_of(scores) == kept_of(data.draw(strategies.permutations(list(scores))))
+
+
+@pytest.mark.parametrize(
+    ("column", "flag"), [("label", ""), ("Intent", ""), ("label_id", ""), ("y", "--label-column y")]
+)
+def test_rows_with_different_labels_do_not_compete(run, write, column, flag):
+    rows = [(NEAR, "a"), (MIDDLE, "a"), (NEAR, "b"), (FAR, "c"), (NEAR, "b")]
+    write("p.jsonl", [{"source": SOURCE, "prediction": text, column: label} for text, label in rows])
+    found = run(f"filter p.jsonl --by bleu --top 1 --max-overlap 50 {flag}").rows
+    assert [(row["prediction"], row[column]) for row in found] == [(NEAR, "a"), (NEAR, "b"), (FAR, "c")]
+
+
+def test_the_rows_hold_the_texts_that_were_graded(run, write):
+    texts = ["<pad> Shut the door.</s>", "<pad> Close the door.</s>", "<pad></s>"]
+    write("p.jsonl", [{"source": "Close the door.", "candidates": texts}])
+    rejected = run("filter p.jsonl --by bleu --normalize special -o kept.jsonl --rejected -").rows
+    assert [row["reason"] for row in rejected] == ["copy", "empty"]
+    (again,) = run("filter kept.jsonl --by bleu").rows
+    assert (again["prediction"], again["score"]) == ("Shut the door.", again["input_score"])
+
+
+def test_an_over_long_text_is_rejected_and_the_others_are_kept(run, write):
+    long = "word " * (MAX_CHARACTERS // 4)
+    path = write("p.jsonl", [{"source": SOURCE, "candidates": [long, NEAR]}, {"source": long, "candidates": [FAR]}])
+    rejected = run("filter p.jsonl --by bleu -o kept.jsonl --rejected -").rows
+    assert [(row["reason"], row["detail"].split()[1]) for row in rejected] == [
+        ("too-long", "prediction"),
+        ("too-long", "source"),
+    ]
+    assert paraeval.select(path, by="bleu").kept["prediction"].tolist() == [NEAR]
+
+
+def test_the_shipped_filter_keeps_no_unfaithful_rewrite_unless_asked(run, write):
+    texts = ["The price of a ticket is $150.", "I'm sorry, but I can't help with that request."]
+    path = write("p.jsonl", [{"source": "A ticket costs $15.", "candidates": texts}])
+    assert run("filter p.jsonl --top 3 --fast").rows == []
+    assert paraeval.select(path, fast=True, cache=True).rejected["reason"].tolist() == ["below-min"] * 2
+    assert len(run("filter p.jsonl --top 3 --fast --min 0").rows) == 2
+
+
+def test_a_users_own_filter_has_its_own_scale_and_no_default_bound(run, write):
+    write("own.json", gzip.decompress((STORED / "own-fast.json.gz").read_bytes()))
+    write("p.jsonl", [{"source": SOURCE, "prediction": FAR}])
+    assert "filter is at most 1" in run("filter p.jsonl --filter-model own.json --min 3").error
+    assert len(run("filter p.jsonl --filter-model own.json").rows) == 1
+
+
+def test_both_bounds_may_keep_the_worst(kept):
+    assert kept([NEAR, FAR], "--min 0 --max 20") == [FAR]
+
+
+def test_a_metric_that_scores_nothing_is_an_error():
+    class Silent(paraeval.Metric):
+        name = "silent"
+
+        def statistics(self, batch):
+            return self.mean_rows([float("nan")] * len(batch.predictions))
+
+    with pytest.raises(paraeval.ModelError, match="silent gave no candidate a score"):
+        paraeval.select([NEAR], sources=[SOURCE], by=Silent, min=1000)
+
+
+@pytest.mark.parametrize("flags", ["-o out.xlsx --rejected out.csv", "-o out.csv --rejected out.xlsx"])
+def test_no_file_is_replaced_if_one_cannot_be_written(run, write, tmp_path, flags):
+    write("p.jsonl", [{"source": SOURCE, "candidates": [NEAR, SOURCE], "note": "a" * 40_000}])
+    outputs = [write(name, "good") for name in ("out.csv", "out.xlsx")]
+    assert "Excel's limit" in run(f"filter p.jsonl --by bleu {flags}").error
+    assert [path.read_text() for path in outputs] == ["good", "good"]
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_no_file_is_replaced_if_the_judges_server_fails(run, write, chat_server):
+    chat_server.reply = lambda call: "Grade: 4" if NEAR in call.prompt else error(503, "Down.")
+    write("p.jsonl", [{"source": SOURCE, "candidates": [NEAR, FAR]}])
+    outputs = [write(name, "good") for name in ("kept.csv", "gone.csv")]
+    judge = f"--by judge --set judge.model={MODEL} --endpoint {chat_server.url}"
+    assert run(f"filter p.jsonl {judge} -o kept.csv --rejected gone.csv").status == 2
+    assert [path.read_text() for path in outputs] == ["good", "good"]
+
+
 def test_a_rejection_names_its_cause(run, write):
     write("p.jsonl", [{"source": "", "candidates": [NEAR]}, {"source": SOURCE, "candidates": ["A fox.", "a fox"]}])
     rejected = run("filter p.jsonl --by bleu -o kept.csv --rejected -").rows
@@ -124,12 +228,10 @@ def test_a_placeholder_is_needed_as_often_as_the_source_has_it(kept):
     assert kept(["%s, not %s", "only %s"], "--keep placeholders", "move %s to %s") == ["%s, not %s"]
 
 
-def test_plain_files_pass_their_references_on_and_a_backward_bound_warns(run, write):
+def test_plain_files_pass_their_references_on(run, write):
     for name, text in (("p", NEAR), ("s", SOURCE), ("r", FAR)):
         write(f"{name}.txt", [text])
-    outcome = run("filter p.txt -s s.txt -r r.txt --by ter --min 1")
-    assert outcome.rows[0]["references"] == [FAR]
-    assert "--min drops the best" in outcome.err
+    assert run("filter p.txt -s s.txt -r r.txt --by ter").rows[0]["references"] == [FAR]
 
 
 def test_an_error_while_scoring_names_the_items_own_place():
@@ -153,7 +255,11 @@ def test_keep_finds_slots_in_unspaced_text(kept):
 
 
 @pytest.mark.parametrize(
-    "placeholder", ["{name}", "{{ name }}", "%s", "%(name)s", "<name>", "[NAME]", "$name", "__NAME__"]
+    "placeholder",
+    [
+        *"{name} %s %(name)s <name> [NAME] $name __NAME__ %@ %1$@ %ld %.2f %02d %1 %NAME%".split(),
+        *("{{ name }}", "[New York](city)", '[New York]{"entity": "city"}'),
+    ],
 )
 def test_keep_rejects_a_lost_placeholder(kept, placeholder):
     candidates = [f"hi there {placeholder}", "hi there name!", "hello you"]
@@ -200,6 +306,14 @@ def test_the_filter_is_the_default_and_its_output_can_be_scored(run):
         ("--top 0", "--top"),
         ("--min nan", "ordinary numbers"),
         ("--min 4 --max 3", "Swap"),
+        ("--min 70", "filter is at most 5"),
+        ("--by judge --min 6", "judge is at most 5"),
+        ("--by bleu --min 101", "bleu is at most 100"),
+        ("--by ter --max -1", "ter is at least 0"),
+        ("--max 2", "only what the Filter rejects"),
+        ("--by meaning --max 2", "--max alone drops the best"),
+        ("--by self-bleu --min 80", "--min alone drops the best"),
+        ("--label-column slot", "Did you mean 'slots'"),
         ("--max-overlap 200", "0 to 100"),
         ("-o p.jsonl", "also an input"),
         ("--keep broken", "line 1: cannot read the slots"),

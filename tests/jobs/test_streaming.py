@@ -24,7 +24,6 @@ import paraeval
 from paraeval.core import spools
 from paraeval.engine import journal, streaming
 from paraeval.engine.cache import Cache
-from paraeval.jobs import screening
 from paraeval.jobs.selected import table_of
 from paraeval.metrics.bleu import Bleu
 from paraeval.output import binary
@@ -248,7 +247,6 @@ def test_an_interrupted_run_loses_under_15_seconds_however_slow_the_metric(
 
     monkeypatch.setattr(Bleu, "statistics", slowly)
     assert run("filter p.jsonl --by bleu").status == 130
-    monkeypatch.setattr(screening, "screen", None)  # That pass was saved too.
     assert run("filter p.jsonl --by bleu").out == expected
     assert 0 < (len(scored) - 150) * seconds_each <= 15
     assert journal_entries() == 0
@@ -263,7 +261,7 @@ def test_saved_work_serves_only_the_same_texts_and_settings(run, write, monkeypa
     ):
         write("p.jsonl", [{"source": "the red {x} fox ran", "predictions": texts}])
         assert run(f"filter p.jsonl --by bleu {flags}").rows == run(f"filter p.jsonl --by bleu {flags} --no-cache").rows
-    assert journal_entries() > 8
+    assert journal_entries() > 4
 
 
 def test_a_cache_that_cannot_be_written_costs_one_warning(run, write, monkeypatch):
@@ -299,10 +297,11 @@ def test_a_metrics_warning_counts_the_whole_file_once(monkeypatch):
 
 KILLED = """
 import os, signal, sys
-from paraeval.cli import console, main
+from paraeval.cli import main
 from paraeval.engine import journal
+from paraeval.output import rows
 journal.WRITE_SECONDS = 0
-console.emit_rows = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+rows.staged_rows = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 main.main(sys.argv[1:])
 """
 

@@ -1,3 +1,4 @@
+import csv
 import datetime
 import json
 import math
@@ -6,10 +7,11 @@ import numpy
 import openpyxl
 import pandas
 import pytest
+from hypothesis import given, strategies
 
 from paraeval import InputError
 from paraeval.output.cells import as_json
-from paraeval.output.rows import write_rows
+from paraeval.output.rows import render_rows, write_rows
 from paraeval.readers.frames import read_corpus
 from tests.support import S1, S2
 
@@ -68,6 +70,47 @@ def test_a_cell_that_a_workbook_would_cut_is_refused(tmp_path):
     with pytest.raises(InputError, match="Row 2 has a cell of 40000 characters"):
         write_rows([{"note": "a" * 40_000}], ["note"], str(tmp_path / "a.xlsx"))
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_workbook_counts_a_cell_as_excel_does(tmp_path):
+    with pytest.raises(InputError, match="a cell of 40000 characters"):
+        write_rows([{"note": "😀" * 20_000}], ["note"], str(tmp_path / "a.xlsx"))
+
+
+def test_a_date_that_a_workbook_would_change_is_text(tmp_path):
+    days = [datetime.date(1899, 12, 31), datetime.datetime(2020, 1, 2, 3, 4, 5, 6), datetime.datetime(1900, 3, 1)]
+    write_rows([{"day": day} for day in days], ["day"], str(tmp_path / "a.xlsx"))
+    column = openpyxl.load_workbook(tmp_path / "a.xlsx").active["A"][1:]
+    assert [cell.value for cell in column] == ["1899-12-31", "2020-01-02 03:04:05.000006", days[2]]
+
+
+def cell_in_csv(text):
+    _, (cell, _) = csv.reader(render_rows([{"a": text, "b": 0}], ["a", "b"], "csv"))
+    return cell
+
+
+@pytest.mark.parametrize("text", ["=1+1", "@kim thanks", "-2+3", "+44 20 7946", "=cmd|'/c calc'!A1", "-(A1)"])
+def test_a_formula_gets_a_leading_space(text):
+    assert cell_in_csv(text) == f" {text}"
+
+
+@pytest.mark.parametrize("text", ["-1", "+1", "-.5", "-1e-3", "-1,5", "-5%", "+", "--", "'-x", "a\rb", "\t=1"])
+def test_numbers_and_other_texts_are_not_guarded(text):
+    assert cell_in_csv(text) == text
+
+
+@given(strategies.text("=+-@'\"\t\r\n ,a1", max_size=5))
+def test_a_guard_is_only_ever_white_space(text):
+    assert cell_in_csv(text).lstrip() == text.lstrip()
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv"])
+@pytest.mark.parametrize("texts", [["=1+1", "@kim thanks", "-1"], ["'-x", "''=1", "=1"], ["a\rb", "c\r\nd"]])
+def test_our_own_files_read_back_as_they_were_written(run, write, suffix, texts):
+    rows = [{"source": f"source {number}", "prediction": text, "note": text} for number, text in enumerate(texts)]
+    write("p.jsonl", rows)
+    assert run(f"filter p.jsonl --by jaccard -o kept.{suffix}").status == 0
+    assert [{key: row[key] for key in rows[0]} for row in run(f"filter kept.{suffix} --by jaccard").rows] == rows
 
 
 def test_parquet_keeps_types_where_it_can_and_text_where_it_cannot(tmp_path):

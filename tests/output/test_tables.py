@@ -50,6 +50,6 @@ def test_markdown_keeps_a_name_as_text(table):
 
 def test_csv_has_full_figures_and_runs_no_formula(table):
     first, second, *_ = csv.DictReader(io.StringIO(table("--format csv --ci")))
-    assert first["system"] == f"'{HOSTILE}"
+    assert first["system"] == f" {HOSTILE}"
     assert float(first["bleu_low"]) < float(first["bleu"]) < float(first["bleu_high"])
     assert float(second["bleu_delta"]) == 100 - float(first["bleu"])

@@ -26,6 +26,6 @@ def trained(monkeypatch):
 
 @pytest.fixture
 def check(run, split, monkeypatch):
-    """The command on that data, without its plot."""
+    """The command on that data, without its plot. The made-up words stand for English."""
     monkeypatch.setattr("harness.downstream.report.plot", lambda rows, kind: b"")
-    return lambda flags: run(f"downstream data.jsonl --classifier linear --seeds 2 {flags}")
+    return lambda flags: run(f"downstream data.jsonl --classifier linear --seeds 2 --lang en {flags}")

@@ -93,12 +93,12 @@ def test_a_run_resumes_and_a_change_is_never_stale(check, write, split, trained,
     assert len(trained) == 20
 
 
-def test_the_filter_keeps_its_three_best(check, write, split, trained):
+def test_the_papers_protocol_keeps_the_filters_three_best(check, write, split, trained):
     def made(text):
         return [text, f"not {text}", "The moon is far away.", f"{text} please", " ".join(text.split()[::-1])]
 
     write("mixed.jsonl", [{"source": text, "predictions": made(text)} for text in split.sources])
-    document = check("--paraphrases mixed.jsonl --arms filter --size 3 --seeds 1 --format json").json
+    document = check("--paraphrases mixed.jsonl --arms filter --size 3 --seeds 1 --filter-min 0 --format json").json
     sources = [text for text, _ in trained[0][::4]]
     result = paraeval.score(list(map(made, sources)), sources=sources, metrics=["filter"])["filter"]
     for at, source in enumerate(sources):
@@ -127,7 +127,9 @@ def test_release_1_is_selectable_and_no_run_serves_another_choice(check, split, 
     ]
     rows = [{"source": text, "predictions": reworded(text)} for text in split.sources]
     keywords = {"classifier": "linear", "arms": "filter", "size": 3, "seeds": 1, "cache": False}
-    found = harness.check_downstream(labelled(), paraphrases=rows, options={"filter.release": "1"}, **keywords)
+    found = harness.check_downstream(
+        labelled(), paraphrases=rows, lang="en", options={"filter.release": "1"}, **keywords
+    )
     assert found.signatures == first["signatures"]
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import harness
 import paraeval
-from harness.downstream.arms import Material
+from harness.downstream.arms import Draw, Material
 from harness.downstream.choosing import Chooser, Scores, margins
 from harness.downstream.labelled import Example
 from harness.downstream.recipes import Choice
@@ -44,7 +44,7 @@ def test_the_arm_keeps_what_select_does_and_random_as_many(check, split, made, t
     assert collections.Counter(label for _, label in by_chance) == collections.Counter(label for _, label in chosen)
     assert by_chance != chosen
     limits = "|".join(f"{key}:{value}" for key, value in keywords.items())
-    assert f"choice|v:1|by:bleu|{limits}" in outcome.json["signatures"]
+    assert f"choice|v:2|by:bleu|{limits}" in outcome.json["signatures"]
 
 
 def test_random_alone_has_the_size_of_the_choice_which_can_be_written(check, made, tmp_path):
@@ -57,9 +57,38 @@ def test_random_alone_has_the_size_of_the_choice_which_can_be_written(check, mad
 
 
 def test_a_choice_that_keeps_nothing_or_has_no_arm_gets_a_warning(check, made):
-    flags = "--paraphrases cuts.jsonl --seeds 1 --size 3 --filter-by bleu --filter-min 101"
+    flags = "--paraphrases cuts.jsonl --seeds 1 --size 3 --filter-by bleu --filter-min 100"
     assert "No paraphrase was kept" in check(f"{flags} --arms filter").err
     assert "--arms has neither" in check(f"{flags} --arms base").err
+
+
+def test_a_minimum_that_no_score_meets_is_refused(check, made):
+    assert "--filter-min 70 keeps nothing" in check("--paraphrases cuts.jsonl --filter-min 70").error
+
+
+@pytest.mark.parametrize(
+    ("choice", "kept"),
+    [
+        (Choice(), ["a", "b", "c"]),
+        (Choice(top=9), ["a", "b", "c", "d"]),
+        (Choice(min=2), ["a", "b", "c", "d", "e"]),
+        (Choice(by="filter", min=0), ["a", "b", "c"]),
+        (Choice(min=0), ["a", "A!", "b"]),
+    ],
+)
+def test_the_shipped_filter_asks_for_3_unless_a_minimum_is_given(split, choice, kept):
+    scores = Scores({0: [("a", 5), ("A!", 4.5), ("b", 4), ("c", 3.5), ("d", 3), ("e", 2)], 1: [("f", 1)]}, None)
+    found = Chooser(choice, Setup()).filled(Draw([0, 1], 1), split, scores).kept
+    assert found == {0: kept, 1: ["f"] if choice.min == 0 else []}
+
+
+def test_every_arm_trains_on_the_texts_that_were_graded(check, split, write, trained):
+    write("padded.jsonl", [{"source": text, "prediction": f"<pad> so {text}</s>"} for text in split.sources])
+    flags = "--paraphrases padded.jsonl --seeds 1 --filter-by bleu"
+    assert check(f"{flags} --arms all,filter --normalize special").status == 0
+    ((original, added, *_),) = trained  # Arms with the same texts share one run.
+    assert added.text == f"so {original.text}"
+    assert "--normalize special removes them" in check(f"{flags} --arms all").err
 
 
 def test_a_text_without_paraphrases_needs_no_filter(split):

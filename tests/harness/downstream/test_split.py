@@ -105,9 +105,17 @@ def test_bad_data_and_flags_are_one_error(run, write, rows, flags, told):
     assert told in run(f"downstream data.jsonl {flags}").error
 
 
-@pytest.mark.parametrize("label", ["Pets", "pets.", "ｐｅｔｓ"])
-def test_a_label_in_two_spellings_gets_a_warning(run, write, label):
-    write("data.jsonl", [*labelled(), {"text": "one\0more", "label": label}])
-    exported = run("downstream data.jsonl --export -")
-    assert "count as two classes" in exported.err
-    assert "\0" not in exported.out
+@pytest.mark.parametrize("label", ["PETS", "pets.", "ｐｅｔｓ", "pet_s"])
+def test_a_label_in_two_spellings_is_refused_in_one_file_or_across_two(run, write, label):
+    write("data.jsonl", labelled())
+    write("test.jsonl", [{"text": "one more", "label": label}, {"text": "and another", "label": label}])
+    write("both.jsonl", [*labelled(), {"text": "one more", "label": label}])
+    told = f"the label {label!r} would be another class than 'pets'"
+    assert f"both.jsonl, line 121: {told} (both.jsonl, line 1)" in run("downstream both.jsonl --export -").error
+    assert f"test.jsonl, line 1: {told}" in run("downstream data.jsonl --test test.jsonl --export -").error
+
+
+def test_labels_that_differ_in_a_sign_are_classes_of_their_own():
+    labels = ["1", "-1", "1.5", "15", "A", "A-", "C", "C++"]
+    examples = data.read_table([{"text": f"text\0{label}", "label": label} for label in labels])
+    assert examples == [(f"text {label}", label) for label in labels]

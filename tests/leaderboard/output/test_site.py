@@ -64,7 +64,7 @@ def test_the_site_sorts_plots_fits_and_shows_hostile_text_as_text(run, write, su
     tokens = MarkdownIt("gfm-like", {"linkify": False}).parse(Path("site/leaderboard.md").read_text(encoding="utf-8"))
     assert [[child.content for child in token.children or ()] for token in tokens].count([HOSTILE]) == 2
     with Path("site/leaderboard.csv").open(encoding="utf-8") as file:
-        assert [row["name"][:3] for row in csv.DictReader(file)][:2] == [HOSTILE[:3], "'=W"]
+        assert [row["name"][:3] for row in csv.DictReader(file)][:2] == [HOSTILE[:3], " =W"]
 
 
 def test_a_link_opens_an_entrys_view_every_time(board, submit, visit):
