@@ -91,7 +91,7 @@ class System:
         if card.no_variables and not self._card.no_variables:
             raise InputError(f"{name} was trained on graphs with variables. Leave --no-variables out.")
         self._recipe = recipe
-        self._decoder = Decoder(checkpoint, device)
+        self._decoder = Decoder(checkpoint, device, keeps_partial=True)
 
     def generate(self, graphs: Sequence[Graph]) -> list[str]:
         return self._decode(linearised(self._card, graphs))

@@ -14,11 +14,15 @@ from paraeval.core.errors import counted, warn
 from paraeval.models.checkpoints import Checkpoint
 from paraeval.models.loaded import choose_device
 from paraeval.models.tokenizer import token_limit
+from paraeval.text.equality import is_copy
 
 
 class Decoder:
-    def __init__(self, checkpoint: Checkpoint, device: str = "auto") -> None:
+    """`keeps_partial` suits a system under test, whose failures must count. A partial rewrite is only a wrong one."""
+
+    def __init__(self, checkpoint: Checkpoint, device: str = "auto", *, keeps_partial: bool = False) -> None:
         self.checkpoint = checkpoint
+        self._keeps_partial = keeps_partial
         self._device = choose_device(device, "fp32")
         self._token_limit = token_limit(checkpoint)
         network, self.tokenizer = model.load(checkpoint)
@@ -50,14 +54,27 @@ class Decoder:
                 batch = longest_first[start : start + recipe.batch_size]
                 limit = min(max(recipe.max_length, growth * len(token_ids[batch[0]])), self._token_limit)
                 rows = self._generate([token_ids[text] for text in batch], limit, search)
-                limits_reached += [limit for row in rows if ends.isdisjoint(row[1:])]
+                unfinished = [ends.isdisjoint(row[1:]) for row in rows]
+                limits_reached += [limit] * sum(unfinished)
                 lines = self._spell(rows)
                 for position, text in enumerate(batch):
-                    outputs[text] = lines[position * count : (position + 1) * count]
+                    own = slice(position * count, (position + 1) * count)
+                    outputs[text] = self._usable(text, card, lines[own], unfinished[own])
                 bar.update(len(batch))
         if limits_reached:
             self._warn_of_truncation(limits_reached, len(distinct) * count)
         return [outputs[text] for text in texts]
+
+    def _usable(self, text: str, card: Card, lines: list[str], unfinished: Sequence[bool]) -> list[str]:
+        """A blank for each line that is unfinished, and for all if the model did not read the whole text."""
+        if self._keeps_partial:
+            return lines
+        length = len(self.tokenizer(card.input(text), verbose=False)["input_ids"])
+        unread = vocabulary.unknown_characters(self.tokenizer, [card.cased(text)], target=False)
+        only_lost_punctuation = all(is_copy("a", f"a {character}") for character in unread)
+        if length > (card.max_source or self._token_limit) or not only_lost_punctuation:
+            return [""] * len(lines)
+        return ["" if is_cut else line for line, is_cut in zip(lines, unfinished, strict=True)]
 
     def _encode(self, texts: Sequence[str], card: Card) -> list[list[int]]:
         inputs = list(map(card.input, texts))

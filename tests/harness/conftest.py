@@ -35,6 +35,12 @@ def marian(tmp_path_factory):
     return save
 
 
+@pytest.fixture(autouse=True)
+def partial_outputs_count(monkeypatch):
+    """The tiny random models never finish a text. A test of what becomes of such texts overrides this."""
+    monkeypatch.setattr("harness.training.decoding.Decoder._usable", lambda self, text, card, lines, unfinished: lines)
+
+
 @pytest.fixture
 def decoded(monkeypatch):
     """Records what each model was given to read, and what it wrote."""
