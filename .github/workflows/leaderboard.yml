@@ -25,10 +25,15 @@ jobs:
           ref: main
           fetch-depth: 0
           ssh-key: ${{ secrets.RESULTS_KEY }}  # Needed only where main is protected.
-      - name: Start the tag before the first push
+      # GitHub's token may tag only a commit with the workflows of a branch's head, so the tag gets a commit of its own.
+      - name: Start the tag with the results from before the first push
         run: |
           git rev-parse -q --verify refs/tags/scored && exit
-          git tag scored "$BEFORE^{commit}" || git tag scored
+          git restore --staged --source "$BEFORE" results || true
+          git tag scored "$(git -c user.name='github-actions[bot]' \
+            -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
+            commit-tree -p HEAD -m 'Start from the earlier results' "$(git write-tree)")"
+          git reset -q
           git push origin scored
         env:
           BEFORE: ${{ github.event.before }}

@@ -97,4 +97,4 @@ def _on_node(step: Step, device: str, folder: Path) -> list[str]:
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ParaevalWarning)
         step.do(device)
-    return [str(warning.message) for warning in caught if warning.category is ParaevalWarning]
+    return [warning.message.args[0] for warning in caught if isinstance(warning.message, ParaevalWarning)]

@@ -14,7 +14,7 @@ import click
 
 from paraeval import __version__
 from paraeval.cli import console
-from paraeval.core.errors import ParaevalError, first_line, unknown
+from paraeval.core.errors import ParaevalError, first_line, naming_flags, unknown
 
 _COMMANDS = {
     "score": "score:score",
@@ -89,7 +89,8 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     if sys.stderr is None:
         sys.stderr = io.StringIO()
-    status = _run(arguments)
+    with naming_flags():
+        status = _run(arguments)
     _discard_unwritable_output()
     sys.exit(status)
 

@@ -2,12 +2,36 @@
 
 from __future__ import annotations
 
+import contextlib
 import difflib
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+
+from paraeval.core.keywords import with_keywords
 
 
-class ParaevalError(Exception):
+class _Message(Exception):
+    """It is written with the command's flags, and shown with Python's keywords unless a command is running."""
+
+    names_flags = False
+
+    def __str__(self) -> str:
+        message = super().__str__()
+        return message if _Message.names_flags else with_keywords(message)
+
+
+@contextlib.contextmanager
+def naming_flags() -> Iterator[None]:
+    """For as long as a command runs, in all its threads."""
+    before = _Message.names_flags
+    _Message.names_flags = True
+    try:
+        yield
+    finally:
+        _Message.names_flags = before
+
+
+class ParaevalError(_Message):
     """Base of every error that paraeval raises. The message is one line and names the fix.
 
     Examples:
@@ -42,7 +66,7 @@ class ModelError(ParaevalError):
     """
 
 
-class ParaevalWarning(UserWarning):
+class ParaevalWarning(_Message, UserWarning):
     """The score was computed, but may not mean what the caller expects.
 
     Examples:
@@ -56,7 +80,7 @@ class ParaevalWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, ParaevalWarning, stacklevel=3)
+    warnings.warn(ParaevalWarning(message), stacklevel=3)
 
 
 def warn_by_system(notes: Sequence[tuple[str, str]], systems: int) -> None:

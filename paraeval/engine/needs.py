@@ -8,8 +8,8 @@ from paraeval.metrics.base import Metric
 from paraeval.metrics.batch import MAX_PAIRS
 
 _HOW_TO_GIVE = {
-    "source": "sources. Give --source or a source column (in Python, sources=)",
-    "references": "references. Give --ref or a reference column (in Python, references=)",
+    "source": "sources. Give --source or a source column",
+    "references": "references. Give --ref or a reference column",
     "trees": "parse trees of the predictions. Give --trees",
     "reference-trees": "parse trees of the references. Give --ref-trees",
     "exemplar-trees": "parse trees of the exemplars. Give --exemplar-trees",

@@ -11,6 +11,7 @@ from paraeval.core.errors import InputError, counted
 from paraeval.jobs.configuration import AnyMetric, Keywords
 from paraeval.jobs.scoring import Scorer
 from paraeval.metrics import registry
+from paraeval.results.report import scored_of
 from paraeval.text import equality
 from paraeval.text.canonical import canonical, words
 from paraeval.text.unwrap import is_wrapped
@@ -35,7 +36,7 @@ class Reward:
         source_column: The dataset's column of texts to paraphrase, which the trainer passes as a keyword. With None,
             the prompt, or its last user message, is the source.
         metric: The name or class of a metric that needs only a source, and for which higher is better.
-        lowest: The reward of a completion that is refused, or that the metric cannot score.
+        lowest: The reward of a completion that is refused, or that the metric cannot score or read to its end.
         **settings: Any of `Scorer`'s keywords, such as `lang`, `fast` or `device`.
 
     Raises:
@@ -83,6 +84,7 @@ class Reward:
 
         Raises:
             InputError: If the column of sources is missing, or has not one entry for each completion.
+            ModelError: If the metric asks a server, and that fails.
         """
         prompts = [None] * len(completions) if prompts is None else prompts
         sources = self._sources(prompts, columns)
@@ -96,8 +98,9 @@ class Reward:
         rewards = [self._lowest] * len(texts)
         if fit:
             report = self._scorer([texts[index] for index in fit], sources=[sources[index] for index in fit])
-            for index, score in zip(fit, report[self._metric].segments, strict=True):
-                rewards[index] = self._lowest if score is None else score
+            result = report[self._metric]
+            for index, score, truncated in zip(fit, result.segments, scored_of(result).truncated, strict=True):
+                rewards[index] = self._lowest if score is None or truncated else score
         return rewards
 
     def _sources(self, prompts: Sequence[Turn], columns: Mapping[str, Any]) -> list[str]:

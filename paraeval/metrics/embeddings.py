@@ -101,12 +101,16 @@ class Eacs(Metric):
         if self.values["model"]:
             raise InputError(f"{self.name} has both a model and vectors. Set one of them.")
         label = word_vectors.load(self.values["vectors"]).label
-        return {"vectors": label, "tok": self._tokenizer.name, "case": "lc" if self.values["lowercase"] else "mixed"}
+        case = "lc" if self.values["lowercase"] else "mixed"
+        return {"vectors": label, "tok": self._tokenizer.name, "case": case, "oov": "skip"}
 
     def warnings(self, rows: Rows) -> Iterator[str]:
         yield from super().warnings(rows)
         if lost := int(rows["without_vectors"].sum()):
-            yield f"{self.name} scored {counted(lost, 'prediction')} 0: no word of it, or of its source, has a vector."
+            yield (
+                f"{self.name} is undefined for {counted(lost, 'prediction')}: no word of it, or of its source, has a "
+                "vector. The mean leaves them out."
+            )
 
     def statistics(self, batch: Batch) -> Rows:
         texts = list(dict.fromkeys(batch.predictions + batch.sources))
@@ -118,8 +122,9 @@ class Eacs(Metric):
             has_vectors = len(vectors[prediction]) and len(vectors[source])
             scores.append(100 * self.compare(vectors[prediction], vectors[source]) if has_vectors else 0)
             truncated.append(prediction in truncated_texts or source in truncated_texts)
-            without_vectors.append(bool(prediction and source and not has_vectors))
-        return self.mean_rows(scores, truncated, without_vectors=without_vectors)
+            # An encoder has a vector for every token, so a text without any is as good as blank.
+            without_vectors.append(bool(self.values["vectors"] and prediction and source and not has_vectors))
+        return self.mean_rows(np.where(without_vectors, np.nan, scores), truncated, without_vectors=without_vectors)
 
     def compare(self, prediction: Array, source: Array) -> float:
         return _cosine(prediction.mean(axis=0), source.mean(axis=0))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from paraeval.core.errors import ModelError, first_line, warn
+from paraeval.core.errors import ModelError, first_line
 from paraeval.core.storage import content_hash
 
 ROBERTA_LARGE = "FacebookAI/roberta-large"
@@ -205,5 +205,7 @@ def fetch_sentence_files(checkpoint: Checkpoint) -> None:
             hf_hub_download(checkpoint.name, file, revision=checkpoint.revision)
         except Exception as error:  # As in `_snapshot`.
             if isinstance(error, LocalEntryNotFoundError) or not isinstance(error, EntryNotFoundError):
-                warn(f"{checkpoint.name} has no {file} on this machine, and may be pooled wrongly. Run once online.")
-                return
+                raise ModelError(
+                    f"{checkpoint.name} has no {file} on this machine, so its pooling is unknown. "
+                    "Run once online, or give the model's folder."
+                ) from error

@@ -56,12 +56,17 @@ def failures(summary: Summary, requirements: Sequence[Requirement]) -> Iterator[
             if failure := requirement.failure(system.label, system.entries[requirement.metric].score):
                 yield failure
             elif ungraded := _ungraded(system, requirement.metric):
-                yield f"{system.label} fails {requirement}: there is no score for {counted(ungraded, 'prediction')}."
+                yield (
+                    f"{system.label} fails {requirement}: there is no score, or one of only the start of the text, "
+                    f"for {counted(ungraded, 'prediction')}."
+                )
 
 
 def _ungraded(system: System, metric: str) -> int:
-    """Diversity is exempt, since an item with one prediction has none to measure."""
-    runs = [scored_of(report[metric]) for report in system.reports]
-    if "group" in runs[0].metric.needs:
-        return 0
-    return sum(int(np.isnan(run.segments[run.where][run.counted]).sum()) for run in runs)
+    total = 0
+    for report in system.reports:
+        scored = scored_of(report[metric])
+        if "group" not in scored.metric.needs:  # An item with one prediction has no diversity to measure.
+            ungraded = np.isnan(scored.segments) | scored.truncated
+            total += int(ungraded[scored.where][scored.counted].sum())
+    return total

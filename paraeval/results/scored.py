@@ -37,3 +37,11 @@ class Scored:
         scores = np.full(self.corpus.sizes.sum(), np.nan)
         scores[self.where] = self.metric.segments(self.rows)
         return scores
+
+    @property
+    def truncated(self) -> Array:
+        """For each prediction, whether its score is of only the start of a text, which vouches for nothing after."""
+        flags = np.zeros(self.corpus.sizes.sum(), bool)
+        if "truncated" in getattr(self.rows, "columns", ()):
+            flags[self.where] = self.rows["truncated"] > 0
+        return flags

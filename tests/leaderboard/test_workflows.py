@@ -108,6 +108,20 @@ def test_a_good_submission_a_bad_one_and_a_forged_result(play, propose, board, s
     assert git("rev-parse scored") == git("rev-parse HEAD")
 
 
+def test_the_first_tag_has_the_heads_workflows_and_the_results_from_before_the_push(play, write):
+    before = git("rev-parse HEAD")
+    git("tag -d scored")
+    git("push -q origin :refs/tags/scored")
+    write(".github/workflows/new.yml", "name: New")
+    write("results/toy-1/forged.json", "{}")
+    git("add -A")
+    git("commit -qm Both")
+    start = next(step["run"] for step in steps("leaderboard", "build") if "BEFORE" in step.get("env", ()))
+    subprocess.run(["bash", "-ec", start], env=os.environ | {"BEFORE": before}, check=True, capture_output=True)
+    assert git("diff --name-only scored") == "results/toy-1/forged.json"
+    assert git("status --porcelain") == ""
+
+
 def test_a_pull_request_is_judged_by_the_base_and_kept_to_one_entry(propose, submit, write):
     submit("mine", system(0.5))
     write("suites/toy-1.toml", "not a suite")

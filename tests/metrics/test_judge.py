@@ -186,7 +186,7 @@ def test_a_gate_fails_on_ungraded_pairs(run, flags, chat_server, fault):
     chat_server.reply = lambda call: "Grade: 5" if "dinner" in call.prompt else fault
     outcome = run(f"{SCORE} {flags} --require 'judge>=3'")
     assert outcome.status == 1
-    assert "preds fails judge>=3: there is no score for 2 predictions." in outcome.err
+    assert re.search("preds fails judge>=3: there is no score.* for 2 predictions", outcome.err)
     chat_server.reply = lambda call: "Grade: 5"
     assert run(f"{SCORE} {flags} --require 'judge>=3'").status == 0
 

@@ -109,6 +109,17 @@ def test_truncation_given_to_mean_rows_is_announced_from_the_cache_too(install):
     assert len(calls) == 1
 
 
+def test_a_score_of_only_the_start_of_a_text_passes_no_gate_and_earns_no_reward(install, run, write):
+    kind = metric(lambda self, batch: self.mean_rows([4, 3], [True, False]))
+    name = install(kind)
+    write("pairs.jsonl", [{"source": "a cat", "prediction": text} for text in ("one kitten", "some feline")])
+    outcome = run(f"score pairs.jsonl -m {name} --require '{name}>=1'")
+    assert outcome.status == 1
+    assert "only the start of the text, for 1 prediction" in outcome.err
+    with pytest.warns(ParaevalWarning, match="only the start"):
+        assert paraeval.Reward(metric=kind)(completions=["one kitten", "some feline"], source=["a cat"] * 2) == [0, 3]
+
+
 def test_nan_is_left_out_of_a_mean():
     ours = scored(metric(lambda self, batch: self.mean_rows([math.nan, 3])))
     assert (ours.score, ours.segments) == (3, [None, 3])

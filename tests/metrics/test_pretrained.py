@@ -85,7 +85,7 @@ def test_eacs_and_gms_over_a_file_of_vectors(write, head):
     assert result("eacs", ["Cat dog unknown"], ["cat"], options=options).score == near(100 / math.sqrt(2), 1e-4)
     assert result("gms", ["Cat dog unknown"], ["cat"], options=options).score == near(75)
     with pytest.warns(ParaevalWarning, match="no word of it"):
-        assert result("gms", ["unknown"], ["cat"], options=options).score == 0
+        assert result("gms", ["unknown"], ["cat"], options=options).score is None
 
 
 def test_a_broken_vector_names_its_line(write):

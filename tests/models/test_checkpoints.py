@@ -10,7 +10,7 @@ import safetensors.numpy
 import torch
 import transformers
 
-from paraeval import ModelError, ParaevalWarning
+from paraeval import ModelError
 from paraeval.models import checkpoints
 from paraeval.models.architectures import ARCHITECTURES
 from paraeval.models.checkpoints import DISTILGPT2, MINILM, NLI, on_disk, resolve
@@ -75,10 +75,10 @@ def test_a_download_that_was_cut_short_is_finished_with_the_weights_last(snapsho
     assert fetched == [SHARDED[:3], SHARDED]
 
 
-def test_sbert_says_when_it_cannot_know_a_hub_models_pooling(tiny, request):
+def test_sbert_refuses_when_it_cannot_know_a_hub_models_pooling(tiny, request):
     folder = tiny("bert")
     shutil.copytree(folder, request.getfixturevalue("snapshot"), dirs_exist_ok=True)
-    with pytest.warns(ParaevalWarning, match=r"no modules\.json on this machine"):
+    with pytest.raises(ModelError, match=r"no modules\.json on this machine"):
         result("sbert", [S1], [S2], options={"model": NAME})
 
 
