@@ -48,7 +48,8 @@ def paraphrase(
     from paraeval.core.storage import check_outputs
     from paraeval.output.rows import FORMATS, format_of
 
-    order = job.Order(changes.applied_to(Paraphrasing()), scoring.lang, count, least, tries, seed)
+    lang = scoring.lang if options.is_given("lang") else None
+    order = job.Order(changes.applied_to(Paraphrasing()), lang, count, least, tries, seed)
     as_lines = format_of(output or "-", (*FORMATS, "txt")) == "txt"
     check_outputs([output], [src, order.recipe.prompt, *scoring.paths])
     with flags.telling():
@@ -84,7 +85,10 @@ def train_paraphraser(
     from harness.cli.training import train_into
     from harness.paraphrasing.teaching import lesson
     from harness.training.texts import read_pairs
+    from paraeval.text.languages import detect_language
 
     recipe = changes.applied_to(TRAINING)
     examples = read_pairs(pairs, table.encoding, table.columns)
+    if not options.is_given("lang"):
+        lang = detect_language([source for source, _ in examples])
     train_into(output, lesson(examples, pairs[0], recipe, lang, seed, both_ways=both_ways), device)

@@ -12,7 +12,7 @@ from harness.paraphrasing.recipes import USUAL_LENGTH, Paraphrasing
 from harness.runs import progress
 from paraeval.core.corpus import MAX_CHARACTERS
 from paraeval.models.chat import Chat, Reply, Request
-from paraeval.text.unwrap import take_apart
+from paraeval.text.unwrap import find_refusal, unwrap
 
 _PATIENCE = 2  # Rounds that give a text nothing, before it is given up.
 _BYTES_PER_TOKEN = 1.5  # English has about 4. The rest is room for a longer rewrite, and for costlier scripts.
@@ -82,14 +82,11 @@ class ChatGenerator:
             return self.chat.ask(requests)
 
     def _take(self, order: _Order, replies: Sequence[Reply]) -> None:
-        found = []
+        found: list[str] = []
         for reply in replies:
-            rewrites = _whole_rewrites(reply, order)
-            if reply.truncated:
-                order.failure = f"a reply stopped unfinished at {order.max_tokens} tokens; --max-length sets the limit"
-            elif not rewrites:
-                order.failure = reply.failure or "a reply held no rewrite"
-            found += rewrites
+            rewrites = _rewrites_in(reply, order)
+            order.failure = rewrites.failure or order.failure
+            found += rewrites.texts
         order.rewrites += found
         if all(reply.failure for reply in replies):  # The client has tried again already.
             order.patience = 0
@@ -99,14 +96,18 @@ class ChatGenerator:
                 order.max_tokens *= 4
 
 
-def _whole_rewrites(reply: Reply, order: _Order) -> list[str]:
-    """Without any that the readers would refuse, since one of those would spoil the whole output."""
-    parts = take_apart(prompts.without_echo(reply.text, order.prompt, order.text), order.text)
-    rewrites = parts.candidates
+def _rewrites_in(reply: Reply, order: _Order) -> Rewrites:
+    """A reply that was cut has none: its lines may be reasoning, whose opening tag was in the chat template."""
     if reply.truncated:
-        # Lines with no bullet or quotes may be reasoning, whose opening tag was in the chat template.
-        rewrites = rewrites[:-1] if parts.marks else []
-    return [rewrite.strip() for rewrite in rewrites if len(rewrite) <= MAX_CHARACTERS and "\0" not in rewrite]
+        cut = f"a reply was cut: it stopped unfinished at {order.max_tokens} tokens; --max-length sets the limit"
+        return Rewrites([], cut)
+    rewrites = unwrap(prompts.without_echo(reply.text, order.prompt, order.text), order.text)
+    refusals = (find_refusal(rewrite, order.text) for rewrite in rewrites)
+    if any(refusal and refusal.sure for refusal in refusals):
+        return Rewrites([], "the model refused to rewrite the text")
+    # The readers would refuse these, and one of them would spoil the whole output.
+    readable = [rewrite.strip() for rewrite in rewrites if len(rewrite) <= MAX_CHARACTERS and "\0" not in rewrite]
+    return Rewrites(readable, "" if readable else reply.failure or "a reply held no rewrite")
 
 
 def _rewrites(order: _Order, count: int) -> Rewrites:

@@ -13,17 +13,17 @@ from typing import TYPE_CHECKING, Any
 from harness.paraphrasing.filling import fill
 from harness.paraphrasing.paraphraser import Paraphraser
 from harness.paraphrasing.ranking import Ranker, Scored
-from harness.paraphrasing.recipes import DIRECT, ONE_TO_ONE, USUAL_COUNT, USUAL_TRIES, Paraphrasing
+from harness.paraphrasing.recipes import ONE_TO_ONE, USUAL_COUNT, USUAL_TRIES, Paraphrasing
 from harness.paraphrasing.shortfall import report_failures
 from harness.paraphrasing.sources import read_sources, texts_of
 from harness.runs.progress import log
 from harness.runs.settings import updated
 from harness.training.recipes import MOST_SEED
 from paraeval.core.corpus import Corpus
-from paraeval.core.errors import InputError, warn
+from paraeval.core.errors import InputError
+from paraeval.core.settings import parse_extra_body
 from paraeval.jobs.configuration import Setup, check_whole, configure
 from paraeval.results.segments import Carried
-from paraeval.text.languages import looks_english
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,10 +33,13 @@ _TOP_GRADE = 5
 
 @dataclass(frozen=True)
 class Order:
-    """What to make of each text. With `least`, only paraphrases that the Filter grades so high count."""
+    """What to make of each text. With `least`, only paraphrases that the Filter grades so high count.
+
+    Without `lang`, the language is taken from the texts.
+    """
 
     recipe: Paraphrasing
-    lang: str = "en"
+    lang: str | None = None
     count: int | None = None
     least: float | None = None
     tries: int | None = None
@@ -106,13 +109,12 @@ def carry_out(order: Order, sources: Corpus, setup: Setup) -> Paraphrased:
         flag = "--filter-model" if "filter.model" in setup.options else "--set"
         raise InputError(f"{flag} has no part without --min. Give --min too, such as --min 3.")
     texts = texts_of(sources)
+    setup = setup.in_language_of([sources])
+    lang = order.lang or setup.settings.lang
     count = order.count or (1 if order.recipe.strategy == ONE_TO_ONE else USUAL_COUNT)
     rank = None if order.least is None else Ranker(setup, "filter", order.least)
-    paraphraser = Paraphraser.of(order.recipe, order.lang, count, seed=order.seed, cache=setup.resources.cache)
-    follows_the_text = paraphraser.uses_chat and order.recipe.strategy == DIRECT
-    if setup.settings.lang == "en" and not follows_the_text and not looks_english(texts):
-        warn("The texts do not look like English. Give their language with --lang.")
-    chain = paraphraser.start(setup.settings.device)
+    paraphraser = Paraphraser.of(order.recipe, lang, count, seed=order.seed, cache=setup.resources.cache)
+    chain = paraphraser.start(setup.settings.device, skips_unwritable=True)
     if rank:
         paraphrases = fill(texts, chain, rank, order.tries or USUAL_TRIES)
         if rank.signature:
@@ -131,10 +133,11 @@ def paraphrase(
     n: int | None = None,
     model: str | os.PathLike[str] | None = None,
     endpoint: str | None = None,
+    extra_body: str | Mapping[str, object] | None = None,
     prompt: str | os.PathLike[str] | None = None,
     min: float | None = None,
     tries: int | None = None,
-    lang: str = "en",
+    lang: str | None = None,
     options: Mapping[str, object] | None = None,
     filter_model: str | os.PathLike[str] | None = None,
     fast: bool = False,
@@ -157,10 +160,11 @@ def paraphrase(
         model: A hub name or a folder. With `endpoint`, the name that the server knows the model by.
         endpoint: The base URL of an OpenAI-compatible server. Its key is read from `OPENAI_API_KEY`.
             Without it, no text leaves this machine.
+        extra_body: Further fields for each request to that server, such as `{"top_k": 20}`.
         prompt: A file with the prompt for a chat model, in which `{text}` stands for the text.
         min: Keep only paraphrases that the Filter grades at least this, and ask again for sources with too few.
         tries: With `min`, how many times to ask at most; 3 by default.
-        lang: The language of the texts, such as `pt` or `pt-BR`.
+        lang: The language of the texts, such as `pt` or `pt-BR`. By default it is taken from them.
         options: With `min`, the Filter's options, as `--set` gives them: `{"filter.release": "1"}`.
         filter_model: With `min`, a model from `train_filter` in place of the shipped Filter.
         fast: With `min`, use the Filter's fast models.
@@ -179,7 +183,7 @@ def paraphrase(
 
     Raises:
         InputError: If the texts or a setting cannot be used.
-        ModelError: If the model cannot be had, the server refuses the key or the model, or every source fails.
+        ModelError: If the model cannot be had, the server is down or refuses the key, or most sources fail.
 
     Example:
         >>> import harness
@@ -187,7 +191,13 @@ def paraphrase(
         >>> made[["item", "source"]].values.tolist()
         [[0, 'Close the door.'], [0, 'Close the door.']]
     """
-    given = {"model": model, "endpoint": endpoint, "prompt": prompt, **settings}
+    given = {
+        "model": model,
+        "endpoint": endpoint,
+        "extra_body": parse_extra_body(extra_body),
+        "prompt": prompt,
+        **settings,
+    }
     order = Order(updated(Paraphrasing(), given), lang, n, min, tries, seed)
     setup = configure(lang=lang, options=options, filter_model=filter_model, fast=fast, device=device, cache=cache)
     sources = read_sources(texts, {"source": source_column, "text": text_column}, encoding)

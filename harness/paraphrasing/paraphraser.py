@@ -24,8 +24,8 @@ from harness.paraphrasing.seq2seq import Seq2SeqGenerator
 from harness.paraphrasing.translators import OTHER_TRANSLATORS
 from harness.runs.folders import digest
 from harness.runs.progress import log
-from harness.training import model
-from paraeval.core.errors import InputError, ModelError, counted
+from harness.training import model, vocabulary
+from paraeval.core.errors import InputError, ModelError, counted, warn
 from paraeval.models.chat import Backend, Chat
 from paraeval.models.chat_server import Server
 from paraeval.models.checkpoints import Checkpoint
@@ -104,10 +104,10 @@ class Paraphraser:
             "seed": self.seed if recipe.sample or self.uses_chat else None,
         }
 
-    def start(self, device: str = "auto") -> Chain:
+    def start(self, device: str = "auto", *, skips_unwritable: bool = False) -> Chain:
         """Steps that share a model share its generator, which loads it when it is first needed."""
         generators = {link.step.model: self._generator(link, device) for link in self.links}
-        return Chain([(link.step, generators[link.step.model]) for link in self.links], self.count)
+        return Chain([(link.step, generators[link.step.model]) for link in self.links], self.count, skips_unwritable)
 
     def _generator(self, link: Link, device: str) -> Generator:
         backend: Backend
@@ -121,22 +121,30 @@ class Paraphraser:
 
     def _server(self, link: Link) -> Server:
         recipe = self.recipe
-        return Server(recipe.endpoint, link.step.model, concurrency=recipe.concurrency, timeout=recipe.timeout)
+        return Server(
+            recipe.endpoint,
+            link.step.model,
+            concurrency=recipe.concurrency,
+            timeout=recipe.timeout,
+            extra_body=recipe.extra_body,
+        )
 
 
 @dataclass(frozen=True)
 class Chain:
-    """A strategy's generators, ready to run."""
+    """A strategy's generators, ready to run.
+
+    With `skips_unwritable`, a text fails if the last model cannot write one of its characters. An experiment
+    measures the model as it is, and only warns.
+    """
 
     generators: Sequence[tuple[Step, Generator]]
     count: int
+    skips_unwritable: bool = False
 
     def __call__(self, texts: Sequence[str], attempt: int = 0) -> list[Rewrites]:
         """Up to `count` paraphrases of each text. Copies and duplicates stay, for `paraeval filter` to count."""
-        _, last = self.generators[-1]
-        if isinstance(last, Seq2SeqGenerator) and not attempt:
-            last.warn_of_unwritable(texts)
-        made = [Rewrites([text]) for text in texts]
+        made = self._writable(texts)
         for step, generator in self.generators:
             inputs = [text for rewrites in made for text in rewrites.texts]
             outputs = iter(generator.generate(step, inputs, self.count if step.varies else 1, attempt))
@@ -144,6 +152,15 @@ class Chain:
             log.info(f"{step.model}: {counted(len(inputs), 'text')}, {task}")
             made = [_joined([next(outputs) for _ in earlier.texts], earlier.failure) for earlier in made]
         return made
+
+    def _writable(self, texts: Sequence[str]) -> list[Rewrites]:
+        step, last = self.generators[-1]
+        lost = last.unwritable(texts) if isinstance(last, Seq2SeqGenerator) else []
+        failure = f"the model {step.model} cannot write {vocabulary.shown(lost)}"
+        if lost and not self.skips_unwritable:
+            warn(f"{step.model} cannot write {vocabulary.shown(lost)}, so no paraphrase will have them.")
+        skipped = set(lost if self.skips_unwritable else ())
+        return [Rewrites([text]) if skipped.isdisjoint(text) else Rewrites([], failure) for text in texts]
 
     def log_usage(self) -> None:
         by_model = {step.model: generator for step, generator in self.generators}

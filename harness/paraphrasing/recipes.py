@@ -21,7 +21,7 @@ USUAL_COUNT = 5
 USUAL_TRIES = 3
 USUAL_LENGTH = 80
 MODEL_SETTINGS = ("model", "to_pivot", "from_pivot")
-CHAT_SETTINGS = ("endpoint", "prompt", "temperature", "concurrency", "timeout")
+CHAT_SETTINGS = ("endpoint", "extra_body", "prompt", "temperature", "concurrency", "timeout")
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,7 @@ class Paraphrasing:
     strategy: str = setting(DIRECT, "How to paraphrase.", choices=STRATEGIES)
     model: str = setting("", f"A chat or encoder-decoder model; for English, {ENGLISH_PARAPHRASER} by default.")
     endpoint: str = setting("", "The base URL of an OpenAI-compatible server that has the model.", metavar="URL")
+    extra_body: str = setting("", "Further fields for each request to that server.", metavar="JSON")
     prompt: str = setting("", "What to ask a chat model, with {text} where the text goes.", metavar="FILE")
     temperature: float = setting(0.9, "How freely a chat model varies.", most=2)
     concurrency: int = setting(8, "Requests to the server at once.", least=1, most=256)

@@ -13,7 +13,7 @@ from harness.training import model, vocabulary
 from harness.training.decoding import Decoder
 from harness.training.model import Card
 from harness.training.recipes import MOST_SEED, PLAIN, Sampling
-from paraeval.core.errors import ModelError, warn
+from paraeval.core.errors import ModelError
 from paraeval.models.checkpoints import Checkpoint
 from paraeval.text.languages import parse_language
 
@@ -39,9 +39,9 @@ class Seq2SeqGenerator:
         growth = 0 if recipe.max_length else _GROWTH
         return list(map(Rewrites, self._decoder(texts, self._card(step), search, count, sampling, growth)))
 
-    def warn_of_unwritable(self, texts: Sequence[str]) -> None:
-        if lost := vocabulary.unknown_characters(self._decoder.tokenizer, texts):
-            warn(f"{self._checkpoint.name} cannot write {vocabulary.shown(lost)}, so no paraphrase will have them.")
+    def unwritable(self, texts: Sequence[str]) -> list[str]:
+        """The characters of these texts that the model has no token for."""
+        return vocabulary.unknown_characters(self._decoder.tokenizer, texts)
 
     @functools.cached_property
     def _decoder(self) -> Decoder:

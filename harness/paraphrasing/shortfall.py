@@ -16,15 +16,19 @@ def report_failures(sources: Sequence[str], made: Sequence[Rewrites]) -> int:
     """Warns once for each cause, and gives the number of sources that failed.
 
     Raises:
-        ModelError: If no source got any paraphrase.
+        ModelError: If most sources got no paraphrase. What is left must not pass for the whole.
     """
     items_by_cause = collections.defaultdict(list)
     for item, rewrites in enumerate(made):
         if rewrites.failure:
             items_by_cause[rewrites.failure].append(item)
     causes = sorted(items_by_cause, key=lambda cause: -len(items_by_cause[cause]))
-    if causes and not any(text for rewrites in made for text in rewrites.texts):
-        raise ModelError(f"Every source failed: {causes[0]}. Check the model and its settings.")
+    lost = sum(bool(rewrites.failure) and not any(rewrites.texts) for rewrites in made)
+    wanted = sum(map(bool, sources))
+    if 2 * lost > wanted:
+        which = "Every source" if lost == wanted else f"{lost} of {wanted} sources"
+        example = named(sources, items_by_cause[causes[0]][:1])
+        raise ModelError(f"{which} failed: {causes[0]}, as for {example}. Check the model and its settings.")
     failed = sum(map(len, items_by_cause.values()))
     if failed:
         warn(

@@ -16,6 +16,8 @@ def steps(recipe: Paraphrasing, lang: str, *, chat: bool = False) -> list[Step]:
     """
     if recipe.endpoint and not recipe.model:
         raise SettingError("An endpoint needs a model. Give the name that the server knows it by.", "endpoint")
+    if recipe.extra_body and not recipe.endpoint:
+        raise SettingError("extra_body is sent to a server. Give an endpoint too, or leave it out.", "extra_body")
     if recipe.strategy == DIRECT:
         _refuse(recipe, "pivot", "to_pivot", "from_pivot")
         return [_paraphrasing(recipe, lang)]

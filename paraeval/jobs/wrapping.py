@@ -29,7 +29,7 @@ def unwrap_or_warn(corpus: Corpus, steps: Sequence[str], *, asked: bool) -> Corp
             place = corpus.locate_prediction(before + wrapped.index(True), number)
             warn(
                 f"Some predictions, such as at {place}, look wrapped in a chat model's "
-                "remarks, quotes or lists. They are scored as given; --unwrap (in Python, unwrap=True) takes those off."
+                "remarks, quotes or lists. They are scored as given; --unwrap takes those off."
             )
             break
     return corpus

@@ -12,6 +12,8 @@ import harness
 import paraeval
 from harness.paraphrasing import prompts
 from harness.paraphrasing.generators import Step
+from harness.paraphrasing.paraphraser import Paraphraser
+from harness.paraphrasing.recipes import Paraphrasing
 from tests.chat_server import KEY, MODEL, Choice, error
 from tests.harness.support import labelled, small_grid
 
@@ -100,7 +102,9 @@ def test_a_reply_that_was_cut_is_never_a_row(paraphrase, chat_server):
         Choice("The shop op", "max_tokens"),
         "<think>Only thoughts</think>",
         pytest.param("The shop\0opens.", id="NUL"),
-        pytest.param("The shop " * 3000, id="endless"),
+        pytest.param("The shop " * 20_000, id="endless"),
+        "I'm sorry, but I can't help with that request.",
+        "Okay, the user wants a paraphrase.\nThe subject is a shop, and the time has to stay as it is.",
     ],
 )
 def test_a_source_that_fails_is_named_and_shifts_no_other(paraphrase, chat_server, tmp_path, fault):
@@ -262,12 +266,59 @@ def test_a_reply_that_is_all_echo_is_a_copy(paraphrase, chat_server):
     assert predictions(paraphrase("src.txt -n 1")) == SOURCES
 
 
-def test_a_cut_reply_gives_the_whole_items_of_a_list_but_no_line_of_reasoning(paraphrase, write, chat_server):
+def test_no_line_of_a_cut_reply_is_a_paraphrase(paraphrase, write, chat_server):
     write("src.txt", SOURCES[:1])
-    chat_server.reply = lambda call: Choice("1. Shut the door.\n2. Pull the door to.\n3. Push the", "length")
-    assert predictions(paraphrase("src.txt -n 2")) == ["Shut the door.", "Pull the door to."]
+    chat_server.reply = lambda call: Choice("1. The object is a door.\n2. The door must be shut.\n3. So I", "length")
+    outcome = paraphrase("src.txt -n 2")
+    assert (outcome.status, outcome.out) == (2, "")
+    assert "a reply was cut" in outcome.err
     thoughts = "The user wants other words.\nA door can be shut or pulled.\nSo maybe I could"
     chat_server.reply = lambda call: (
         Choice(thoughts, "length") if call.body["max_tokens"] < 200 else f"{thoughts}</think>Shut the door."
     )
     assert predictions(paraphrase("src.txt -n 1 --no-cache")) == ["Shut the door."]
+
+
+@pytest.mark.parametrize("fault", [error(500, "Broken"), "I cannot help with that."])
+def test_a_run_that_lost_most_sources_leaves_the_output_alone(paraphrase, write, chat_server, tmp_path, fault):
+    write("out.txt", ["Earlier work."])
+    chat_server.reply = lambda call: "Shut the door." if text_of(call) == SOURCES[0] else fault
+    assert paraphrase("src.txt -n 1 -o out.txt").status == 2
+    assert (tmp_path / "out.txt").read_text() == "Earlier work.\n"
+    chat_server.requests.clear()
+    paraphrase("src.txt -n 1")
+    assert not any(SOURCES[0] in body["messages"][0]["content"] for body in chat_server.requests)
+
+
+def test_a_label_is_never_sent_with_its_text(paraphrase, write, chat_server):
+    write("train.txt", ["1\tThe bed was soft.", "0\tThe room was cold."])
+    assert "train.txt, line 1 holds a tab" in paraphrase("train.txt").error
+    assert not chat_server.requests
+    assert predictions(paraphrase("train.txt -n 1 --text-column 2")) == [
+        "The bed was soft. v0",
+        "The room was cold. v0",
+    ]
+
+
+def test_sources_are_checked_as_in_score(paraphrase, write):
+    write("src.txt", ["<pad> Close the door.</s>"])
+    assert "special tokens" in paraphrase("src.txt -n 1").err
+
+
+def test_the_language_is_taken_from_the_texts(paraphrase, write, chat_server):
+    write("src.txt", ["商店周五很早关门。"])
+    write("prompt.txt", "Reword in {language}: <text>\n{text}\n</text>")
+    paraphrase("src.txt -n 1 --prompt prompt.txt")
+    assert chat_server.requests[0]["messages"][0]["content"].startswith("Reword in Chinese")
+
+
+def test_extra_fields_reach_the_server_and_tell_runs_apart(paraphrase, chat_server):
+    paraphrase("""src.txt -n 1 --extra-body '{"top_k":20}'""")
+    harness.paraphrase(SOURCES, n=1, model=MODEL, endpoint=chat_server.url, extra_body={"top_k": 20})
+    assert [body["top_k"] for body in chat_server.requests] == [20] * 3  # The second run is cached.
+    plain, extended = (
+        Paraphraser.of(Paraphrasing(model=MODEL, endpoint=chat_server.url, extra_body=body), "en", 1).identity
+        for body in ("", '{"top_k":20}')
+    )
+    assert plain != extended
+    assert "extra_body" not in plain["settings"]

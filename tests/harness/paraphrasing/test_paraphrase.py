@@ -72,7 +72,11 @@ def test_sampling_follows_the_seed(run, t5):
     assert one == again != other
 
 
-def test_a_model_that_cannot_write_the_language_is_told_on(run, write, t5):
+def test_a_text_that_the_model_cannot_write_gets_no_paraphrase(run, write, t5):
+    write("mixed.txt", ["Close the door.", "Fly to São Paulo.", "Open it."])
+    outcome = run(f"paraphrase mixed.txt -n 1 {SHORT} --model {t5}")
+    assert [row["item"] for row in outcome.rows] == [0, 2]
+    assert "cannot write ã: item 1" in outcome.err
     write("src.txt", ["Não."])
     assert "cannot write ã" in run(f"paraphrase src.txt --lang pt -n 1 {SHORT} --model {t5}").err
 
