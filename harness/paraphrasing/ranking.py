@@ -8,7 +8,7 @@ from typing import NamedTuple
 from paraeval.core.corpus import Corpus, Item
 from paraeval.jobs.candidates import Rules
 from paraeval.jobs.configuration import Setup
-from paraeval.jobs.selection import choose
+from paraeval.jobs.selection import check_bounds, choose
 
 
 class Scored(NamedTuple):
@@ -22,6 +22,7 @@ class Ranker:
     def __init__(self, setup: Setup, metric: str, least: float | None = None) -> None:
         self._evaluator = setup.evaluator([metric])
         self._rules = Rules(min=least)
+        check_bounds(self._evaluator.metrics([])[0], self._rules)  # Before any reply is paid for.
         self.signature: str | None = None
 
     def __call__(self, sources: Sequence[str], candidates: Sequence[Sequence[str]]) -> list[list[Scored]]:

@@ -37,7 +37,8 @@ class Seq2SeqGenerator:
         if step.varies and (recipe.sample or attempt):
             sampling = Sampling(recipe.top_k, recipe.top_p, (self._seed + attempt) % (MOST_SEED + 1))
         growth = 0 if recipe.max_length else _GROWTH
-        return list(map(Rewrites, self._decoder(texts, self._card(step), search, count, sampling, growth)))
+        outputs = self._decoder(texts, self._card(step), search, count, sampling, growth)
+        return [_usable(made) if text else Rewrites(made) for text, made in zip(texts, outputs, strict=True)]
 
     def unwritable(self, texts: Sequence[str]) -> list[str]:
         """The characters of these texts that the model has no token for."""
@@ -57,3 +58,9 @@ class Seq2SeqGenerator:
         if card.lang != lang:
             raise ModelError(f"{step.model} paraphrases {card.lang}, not {step.reads}. Check the model and --lang.")
         return dataclasses.replace(card, prefix=self._recipe.prefix or card.prefix)
+
+
+def _usable(outputs: Sequence[str]) -> Rewrites:
+    """The decoder gives a blank for an output that cannot be used."""
+    failure = "" if all(outputs) else "the model did not finish, or could not read the whole text"
+    return Rewrites([output for output in outputs if output], failure)

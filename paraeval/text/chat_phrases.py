@@ -194,7 +194,8 @@ BEING_A_MODEL = Phrases("as an ai|as a (?:large )?language model|作为(?:一个
 APOLOGY = Phrases(r"sorry|apolog\w+|afraid|desculp\w+|sinto|lament\w+|siento|désolée?|leid|leider|抱歉|对不起")
 
 NEGATIVE = Phrases(
-    r"no|not|\w+n ?['’]t|cant|wont|dont|cannot|never|nothing|un(?:able|available|fortunately)|\w*accessible|impossible|beyond",
+    r"no|not|\w+n ?['’]t|cant|wont|dont|cannot|never|nothing|un(?:able|available|fortunately)",
+    r"(?:in|un)accessible|impossible|beyond",
     r"outside|declin\w+|refus\w+|não|nem|imposs?[ií]\w+|pas|nicht|kein\w*|non|不|没|无",
 )
 
