@@ -101,7 +101,7 @@ class Chooser:
                 for seat, (text, score) in enumerate(scores.by_place[place])
                 if Example(text, example.label) not in strays
             ]
-            candidates.rank(group, self._rules, higher_is_better=self._metric.higher_is_better)
+            candidates.rank(group, example.text, self._rules, higher_is_better=self._metric.higher_is_better)
             kept[place] = [candidate.text for candidate in group if not candidate.reason]
         return dataclasses.replace(draw, kept=kept)
 

@@ -7,7 +7,7 @@ import enum
 import functools
 import math
 import numbers
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 from rapidfuzz.distance import Indel
@@ -117,31 +117,39 @@ def screen(group: Sequence[Candidate], source: str, required: Iterable[Required]
             seen.add((candidate.label, text))
 
 
-def rank(group: list[Candidate], rules: Rules, *, higher_is_better: bool) -> None:
+def rank(group: list[Candidate], source: str, rules: Rules, *, higher_is_better: bool) -> None:
     """Put the best first, with ties in the order of the input, and reject by score."""
     sign = -1 if higher_is_better else 1
 
     def standing(candidate: Candidate) -> float:
         return math.inf if candidate.score is None else sign * candidate.score
 
+    def standing_among_equals(candidate: Candidate) -> tuple[float, int, str]:
+        """On a tie, the one whose case and punctuation are most like the source's. The rows' order plays no part."""
+        return standing(candidate), Indel.distance(source, candidate.text), candidate.text
+
     group.sort(key=standing)
-    rivals_by_label = collections.defaultdict(list)
+    for equals in _left_by(group, lambda candidate: (candidate.label, equality.key(candidate.text))):
+        _keep_one(sorted(equals, key=standing_among_equals) if len(equals) > 1 else equals, rules)
+    for rivals in _left_by(group, lambda candidate: candidate.label):
+        _reject_surplus(rivals, rules)
+
+
+def _left_by(group: Sequence[Candidate], key: Callable[[Candidate], Hashable]) -> Iterable[list[Candidate]]:
+    """The candidates that are not yet rejected, in lists that share a key."""
+    lists = collections.defaultdict(list)
     for candidate in group:
         if not candidate.reason:
-            rivals_by_label[candidate.label].append(candidate)
-    for rivals in rivals_by_label.values():
-        # The text breaks a tie, so that the order of the rows does not decide which of two duplicates stays.
-        _reject_unfit(sorted(rivals, key=lambda candidate: (standing(candidate), candidate.text)), rules)
-        _reject_surplus([candidate for candidate in rivals if not candidate.reason], rules)
+            lists[key(candidate)].append(candidate)
+    return lists.values()
 
 
-def _reject_unfit(best_first: Sequence[Candidate], rules: Rules) -> None:
+def _keep_one(equals: Sequence[Candidate], rules: Rules) -> None:
     """Equal texts can score differently, so one is a duplicate only of a better one that is within the bounds."""
-    fit_by_key: dict[str, str] = {}
-    for candidate in best_first:
-        key = equality.key(candidate.text)
-        if key in fit_by_key:
-            candidate.reject(Reason.DUPLICATE, fit_by_key[key])
+    kept = None
+    for candidate in equals:
+        if kept:
+            candidate.reject(Reason.DUPLICATE, kept.text)
         elif candidate.score is None:
             candidate.reject(Reason.UNSCORED)
         elif rules.min is not None and candidate.score < rules.min:
@@ -149,7 +157,7 @@ def _reject_unfit(best_first: Sequence[Candidate], rules: Rules) -> None:
         elif rules.max is not None and candidate.score > rules.max:
             candidate.reject(Reason.ABOVE_MAX)
         else:
-            fit_by_key[key] = candidate.text
+            kept = candidate
 
 
 def _reject_surplus(best_first: Sequence[Candidate], rules: Rules) -> None:

@@ -29,7 +29,7 @@ from paraeval.metrics.filter import Filter
 from paraeval.readers.cells import is_missing
 from paraeval.readers.frames import read_corpus
 from paraeval.results.explanations import Findings, finds_problems
-from paraeval.results.report import Report, findings_of
+from paraeval.results.report import Report, findings_of, scored_of
 from paraeval.text.normalize import normalize_corpus
 
 DEFAULT_MIN = 3
@@ -42,8 +42,8 @@ _LABEL_COLUMN = re.compile(
 )
 
 _Groups = Sequence[list[Candidate]]
-_Outcome = tuple[float | None, Findings | None]
-"""A candidate's score, and its problems if the metric finds any."""
+_Outcome = tuple[float | None, bool, Findings | None]
+"""A candidate's score, whether that is of only the start of a text, and its problems if the metric finds any."""
 
 
 def select(
@@ -152,11 +152,11 @@ def choose(corpus: Corpus, evaluator: Evaluator, rules: Rules, journal: Journal 
     (metric,) = evaluator.metrics([corpus])
     check_metric(metric, "--by")
     if not corpus.has_sources:
-        raise InputError("filter needs sources. Give --source or a source column (in Python, sources=).")
+        raise InputError("filter needs sources. Give --source or a source column.")
     check_bounds(metric, rules)
     groups = spooled(_screened(corpus, rules, evaluator.progress))
     signature, outcomes = _score(_remaining(corpus, groups), evaluator, journal)
-    ranked = spooled(_ranked(groups, outcomes, rules, higher_is_better=metric.higher_is_better))
+    ranked = spooled(_ranked(corpus, groups, outcomes, rules, higher_is_better=metric.higher_is_better))
     if rules.top and not any(candidate.reason is Reason.BEYOND_TOP for group in ranked for candidate in group):
         hint = " Each has one candidate: pass --candidates to group them." if corpus.size == len(groups) else ""
         warn(f"--top {rules.top} removed none: no source had more than that left to choose from.{hint}")
@@ -254,7 +254,7 @@ def _score(corpus: Corpus, evaluator: Evaluator, journal: Journal | None) -> tup
         first = next(reports)
         (result,) = first.values()
         outcomes = spooled(_outcomes(itertools.chain([first], reports)))
-    if all(score is None for score, _ in outcomes):
+    if all(score is None for score, _, _ in outcomes):
         raise ModelError(
             f"{next(iter(first))} gave no candidate a score. Check its settings, or choose another metric."
         )
@@ -264,17 +264,21 @@ def _score(corpus: Corpus, evaluator: Evaluator, journal: Journal | None) -> tup
 def _outcomes(reports: Iterable[Report]) -> Iterator[_Outcome]:
     for report in reports:
         (result,) = report.values()
-        yield from itertools.zip_longest(result.segments, findings_of(report) or ())
+        yield from itertools.zip_longest(
+            result.segments, scored_of(result).truncated.tolist(), findings_of(report) or ()
+        )
 
 
 def _ranked(
-    groups: _Groups, outcomes: Iterable[_Outcome], rules: Rules, *, higher_is_better: bool
+    corpus: Corpus, groups: _Groups, outcomes: Iterable[_Outcome], rules: Rules, *, higher_is_better: bool
 ) -> Iterator[list[Candidate]]:
     unused = iter(outcomes)
-    for group in groups:
+    for item, group in zip(corpus.items, groups, strict=True):
         for candidate in group:
             if not candidate.reason:
-                candidate.score, findings = next(unused)
+                candidate.score, is_truncated, findings = next(unused)
                 candidate.findings = findings or candidate.findings
-        rank(group, rules, higher_is_better=higher_is_better)
+                if is_truncated:
+                    candidate.reject(Reason.TOO_LONG, "the model read only the start of the texts")
+        rank(group, item.source or "", rules, higher_is_better=higher_is_better)
         yield group

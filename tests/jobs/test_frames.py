@@ -59,7 +59,7 @@ def test_kept_and_rejected_rows_share_out_the_index(frame):
 
 
 def test_an_empty_selection_still_has_its_columns(frame):
-    kept = paraeval.select(frame, by="jaccard", min=101).kept
+    kept = paraeval.select(frame, by="bleu", min=100).kept
     assert (len(kept), list(kept)) == (0, ["item", "source", "prediction", "score", "intent"])
 
 

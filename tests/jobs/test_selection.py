@@ -128,7 +128,7 @@ def test_the_order_of_duplicates_does_not_decide_which_stay(data):
 
     def kept_of(order):
         group = [Candidate(index, text, scores[text]) for index, text in enumerate(order)]
-        rank(group, Rules(min=1, max=2), higher_is_better=True)
+        rank(group, "a c", Rules(min=1, max=2), higher_is_better=True)
         return {candidate.text for candidate in group if not candidate.reason}
 
     assert kept_of(scores) == kept_of(data.draw(strategies.permutations(list(scores))))
@@ -177,6 +177,23 @@ def test_a_users_own_filter_has_its_own_scale_and_no_default_bound(run, write):
     write("p.jsonl", [{"source": SOURCE, "prediction": FAR}])
     assert "filter is at most 1" in run("filter p.jsonl --filter-model own.json --min 3").error
     assert len(run("filter p.jsonl --filter-model own.json").rows) == 1
+
+
+def test_a_score_of_only_the_start_keeps_nothing():
+    class Cutting(paraeval.Metric):
+        name = "cutting"
+
+        def statistics(self, batch):
+            return self.mean_rows([1] * len(batch.predictions), [text == FAR for text in batch.predictions])
+
+    with pytest.warns(paraeval.ParaevalWarning, match="only the start"):
+        rejected = paraeval.select([[NEAR, FAR]], sources=[SOURCE], by=Cutting).rejected
+    assert rejected[["prediction", "reason"]].to_numpy().tolist() == [[FAR, "too-long"]]
+
+
+def test_of_duplicates_that_tie_the_one_written_like_the_source_stays(kept):
+    for order in itertools.permutations(["SHUT THE DOOR.", "Shut the door!", "Shut the door.", "shut the door"]):
+        assert kept(order, "--by jaccard", "Slam the door.") == ["Shut the door."]
 
 
 def test_both_bounds_may_keep_the_worst(kept):
