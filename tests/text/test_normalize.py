@@ -35,7 +35,7 @@ SOURCES = ["It isn't John's fault, is it?", "We can't stay (sadly) past 3.30.", 
     ids=["lower", "tokenised", "bpe", "sentencepiece", "curly", "zero-width", "wrapped", "numbered"],
 )
 def test_a_difference_of_format_is_named_and_its_step_removes_it(step, predictions):
-    with pytest.warns(ParaevalWarning, match=f"--normalize {step} "):
+    with pytest.warns(ParaevalWarning, match=f"normalize='{step}' "):
         assert result("edit-distance", predictions, SOURCES).score > 0
     with warnings.catch_warnings():
         warnings.simplefilter("error", ParaevalWarning)
@@ -54,7 +54,7 @@ def test_clean_text_gets_no_warning_and_is_left_alone():
 
 @pytest.mark.parametrize(("text", "lang"), [("今天的天气真的很不错", "zh"), ("今日はとても天気がいいですね", "ja")])
 def test_unspaced_text_that_is_called_english_is_warned_of(text, lang):
-    with pytest.warns(ParaevalWarning, match=f"Pass --lang {lang}"):
+    with pytest.warns(ParaevalWarning, match=f"Pass lang='{lang}'"):
         result("self-bleu", [text], [text], lang="en")
     assert result("self-bleu", [text], [text], lang=lang).score == near(100)
 
