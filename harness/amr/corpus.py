@@ -19,7 +19,7 @@ import penman
 
 from paraeval.core.corpus import MAX_CHARACTERS
 from paraeval.core.errors import InputError, counted, warn
-from paraeval.readers.text import read_lines, refuse_xml, shown
+from paraeval.readers.text import read_lines, refuse_markup, shown
 
 Node = tuple[str, list[tuple[str, Any]]]
 """As the penman library has it: a variable, and its branches with the concept first."""
@@ -107,7 +107,7 @@ class Reader:
         return self.parse(shown(path), read_lines(path, self.encoding), need_sentences=need_sentences)
 
     def parse(self, name: str, lines: Sequence[str], *, need_sentences: bool = True) -> list[Graph]:
-        refuse_xml(name, lines, "Give PENMAN, with a line `# ::snt SENTENCE` above each graph.")
+        refuse_markup(name, lines, "Give PENMAN, with a line `# ::snt SENTENCE` above each graph.")
         graphs = []
         broken = []
         for block in _blocks(lines):

@@ -146,7 +146,7 @@ def _rows(files: Files, path: str, graphs: Sequence[Graph]) -> list[_Row]:
     names = _names(graphs)
     if document := _object_by_id(files, path, names):
         return list(_rows_of_object(document))
-    sheet = files.sheet(path, pool_systems=True)
+    sheet = files.sheet(path, files.layout(path), pool_systems=True)
     ids = _column(sheet, _ID_COLUMN)
     are_row_numbers = all(not name or (name.isdecimal() and name not in names) for name in ids)
     if sheet.sources is None and are_row_numbers:

@@ -11,7 +11,7 @@ from harness.amr.corpus import Graph, Reader
 from paraeval.core.corpus import clean_all
 from paraeval.core.errors import InputError
 from paraeval.readers.files import Files
-from paraeval.readers.text import refuse_xml, shown, suffix
+from paraeval.readers.text import refuse_markup, shown, suffix
 
 _COMMENT = re.compile(r"#\s*(text|sent_id)\s*=(.*)")
 _FIRST_WORD = re.compile(r"\s*1\s")
@@ -75,7 +75,7 @@ def read_sentences(path: str, files: Files, ids: str = "") -> list[str]:
     """`ids` keeps a treebank's sentences whose id starts so: Bosque's Brazilian ones start with CF."""
     name = shown(path)
     lines = files.lines(path)
-    refuse_xml(name, lines, "Give one sentence on each line, or a CoNLL-U file.")
+    refuse_markup(path, lines, "Give one sentence on each line, or a CoNLL-U file.")
     if is_treebank(path, files):
         sentences = list(_from_conllu(name, lines, ids).values())
     elif ids:

@@ -39,6 +39,7 @@ def correlate(
     test splits of 16 public sets that people rated, and marks those that a metric trained on.
     """
     from paraeval.jobs.agreement import measure_agreement
+    from paraeval.jobs.correlating import needs_sources
     from paraeval.output.correlations import USUAL_DIGITS, render
     from paraeval.readers.ratings import read_ratings
 
@@ -55,7 +56,8 @@ def correlate(
         found = run_benchmark(chosen, setup, resampling, sample, only_lang)
         console.emit(render_benchmark(found, resampling, style.format, style.decimals(USUAL_DIGITS)))
         return
-    agreements = measure_agreement(read_ratings(ratings, table.encoding, table.columns), chosen, setup, resampling)
+    rated = read_ratings(ratings, table.encoding, table.columns, needs_sources=needs_sources(chosen, setup))
+    agreements = measure_agreement(rated, chosen, setup, resampling)
     console.emit(render(agreements, resampling, style.format, style.decimals(USUAL_DIGITS)))
 
 

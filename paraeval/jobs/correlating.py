@@ -12,6 +12,7 @@ from paraeval.jobs.configuration import (
     Column,
     Data,
     Keywords,
+    Setup,
     configure,
     listed_metrics,
     resampling_of,
@@ -77,7 +78,7 @@ def correlate(
 
     Args:
         ratings: A DataFrame, a `datasets.Dataset` or a file's path, with the columns `source`, `prediction` and
-            `rating`, on any scale.
+            `rating`, on any scale. `reference` may stand in place of `source`, for metrics that need none.
         benchmark: In place of `ratings`, use the test splits of the public rated sets, which are downloaded once. With
             `lang`, use only that language's.
         sample: How many pairs of each of those sets to score, at most.
@@ -119,5 +120,13 @@ def correlate(
         "reference": reference_column,
         "rating": rating_column,
     }
-    rated = read_ratings(ratings, encoding, columns)
-    return Correlations(measure_agreement(rated, listed_metrics(metrics), setup, resampling))
+    chosen = listed_metrics(metrics)
+    rated = read_ratings(ratings, encoding, columns, needs_sources=needs_sources(chosen, setup))
+    return Correlations(measure_agreement(rated, chosen, setup, resampling))
+
+
+def needs_sources(metrics: Sequence[AnyMetric] | None, setup: Setup) -> bool:
+    """None stands for the default metrics, which do."""
+    if metrics is None:
+        return True
+    return any("source" in metric.needs for metric in setup.evaluator(setup.with_own_filter(metrics)).metrics([]))

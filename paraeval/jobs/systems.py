@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from paraeval.core.corpus import Corpus
@@ -98,17 +98,33 @@ def score_systems(corpora: Sequence[Corpus], plan: Plan, setup: Setup) -> Outcom
     for members in by_group.values():
         check_pairing(members, all_together=bool(plan.test))
 
-    setup = setup.in_language_of(inputs)
-    evaluator = setup.evaluator(_metrics([part.corpus for part in parts], plan, setup))
+    metrics = _metrics([part.corpus for part in parts], plan, setup)
+    langs = _languages(by_group, inputs, setup)
     if plan.baselines:
         for group, members in by_group.items():
-            made = baselines.make(members[0], setup.settings.lang, plan.resampling.seed)
+            made = baselines.make(members[0], langs[group], plan.resampling.seed)
             parts += [Part(corpus, group) for corpus in made]
-    reports = setup.evaluate(evaluator, [part.corpus for part in parts])
+    by_part: dict[int, Report] = {}
+    for lang in dict.fromkeys(langs.values()):
+        numbers = [number for number, part in enumerate(parts) if langs[part.group] == lang]
+        evaluator = replace(setup, settings=replace(setup.settings, lang=lang)).evaluator(metrics)
+        by_part.update(zip(numbers, setup.evaluate(evaluator, [parts[each].corpus for each in numbers]), strict=True))
+    reports = [by_part[number] for number in range(len(parts))]
     summary = _summary(parts, reports, plan)
     for upset in baselines.upsets(summary):
         warn(upset)
     return Outcome(plan, inputs, parts, reports, summary)
+
+
+def _languages(
+    by_group: Mapping[str | None, Sequence[Corpus]], inputs: Sequence[Corpus], setup: Setup
+) -> dict[str | None, str]:
+    """A group has its own where its rows name it. Its texts alone may be too few to tell."""
+    overall = setup.in_language_of(inputs).settings.lang
+    return {
+        group: setup.in_language_of(members).settings.lang if members[0].items[0].lang else overall
+        for group, members in by_group.items()
+    }
 
 
 def _parts(corpus: Corpus, plan: Plan, *, is_alone: bool) -> list[Part]:

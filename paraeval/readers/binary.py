@@ -1,12 +1,11 @@
-"""Parquet files and Excel workbooks, through the engines that pandas uses: pyarrow and openpyxl."""
+"""Parquet and Arrow files and Excel workbooks, through the engines that pandas uses: pyarrow and openpyxl."""
 
 from __future__ import annotations
 
 import contextlib
-import io
 import itertools
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -19,13 +18,17 @@ from paraeval.readers.origin import Origin, Record
 from paraeval.readers.tables import Table
 
 _ROWS_AT_ONCE = 500
+_ARROW_FILE = b"ARROW1\0\0"
+_ARROW_STREAM = b"\xff\xff\xff\xff"
 
 
 @dataclass(frozen=True)
-class Parquet:
+class Columnar:
+    """A Parquet or Arrow file."""
+
     origin: Origin
     records: Sequence[Record]
-    layout = "parquet"
+    layout: str
 
     def table(self, lookup: Lookup) -> Table:
         return Table(self.origin, self.records, lookup.chosen)
@@ -49,29 +52,52 @@ class Workbook:
         return Table(self.origin, _records(self.origin, self.sheets[best[0]], lookup) if best else [], lookup.chosen)
 
 
-Stored = Parquet | Workbook
+Stored = Columnar | Workbook
 
 
 def read(name: str, file: IO[bytes]) -> Stored | None:
-    """None if it is neither, by its content, whatever the file is called."""
-    origin = Origin(name, "binary file")
+    """None if it is none of these, by its content, whatever the file is called."""
     if starts_with(file, b"PAR1") and any(b"\0" in chunk for chunk in chunks(file)):
         with _reading(name, "a Parquet file", "pyarrow"):
-            return Parquet(origin, spooled(enumerate(_parquet_rows(file), 1)))
+            from pyarrow import parquet
+
+            # Without a buffer, pyarrow reads a whole group of rows at once: a million, where pandas wrote the file.
+            stored = parquet.ParquetFile(file, buffer_size=CHUNK_BYTES, pre_buffer=False)
+            return _columnar(
+                name, "parquet", stored.schema_arrow, stored.iter_batches(_ROWS_AT_ONCE, use_threads=False)
+            )
+    if starts_with(file, _ARROW_FILE) or starts_with(file, _ARROW_STREAM):
+        with _reading(name, "an Arrow file", "pyarrow"):
+            from pyarrow import ipc
+
+            file.seek(len(_ARROW_FILE) if starts_with(file, _ARROW_FILE) else 0)  # A file wraps a stream.
+            stream = ipc.open_stream(file)
+            return _columnar(name, "arrow", stream.schema, stream)
     if starts_with(file, b"PK\x03\x04") and b"xl/workbook.xml" in (data := file.read()):
         with _reading(name, "an .xlsx workbook", "openpyxl"):
-            return Workbook(origin, {title: rows for title, rows in _sheets(data) if any(any(row) for _, row in rows)})
+            from paraeval.readers.worksheets import read_sheets
+
+            return Workbook(Origin(name, "binary file"), read_sheets(name, data))
     return None
 
 
-def _parquet_rows(file: IO[bytes]) -> Iterator[dict[str, Any]]:
-    from pyarrow import parquet
+def _columnar(name: str, layout: str, schema: Any, batches: Iterable[Any]) -> Columnar:
+    """pandas stores an index as a column, or only in the metadata if it is a range. One with a name is a column."""
+    rows = spooled(row for batch in batches for row in batch.to_pylist())
+    indexes = (schema.pandas_metadata or {}).get("index_columns", ())
+    ranges = {each["name"]: range(each["start"], each["stop"], each["step"]) for each in indexes if type(each) is dict}
+    # A table that was cut or joined after pandas wrote it keeps the metadata.
+    ranges = {index: labels for index, labels in ranges.items() if len(labels) == len(rows)}
+    unnamed = [column for column in schema.names if column.startswith("__index_")]
+    labels = spooled(row[unnamed[0]] for row in rows) if unnamed else ranges.get(None)
+    named = {str(index): labels for index, labels in ranges.items() if index is not None}
 
-    # Without a buffer, pyarrow reads a whole group of rows at once, which is a million where pandas wrote the file.
-    stored = parquet.ParquetFile(file, buffer_size=CHUNK_BYTES, pre_buffer=False)
-    for batch in stored.iter_batches(_ROWS_AT_ONCE, use_threads=False):
-        # pandas stores a frame's unnamed index as a column.
-        yield from batch.select([name for name in batch.schema.names if not name.startswith("__index_")]).to_pylist()
+    def record(number: int, row: dict[str, Any]) -> Record:
+        own = {column: cell for column, cell in row.items() if column not in unnamed}
+        return number + 1, {index: labels[number] for index, labels in named.items()} | own
+
+    origin = Origin(name, "binary file", stored_index=labels)
+    return Columnar(origin, spooled(itertools.starmap(record, enumerate(rows))), layout)
 
 
 @contextlib.contextmanager
@@ -88,20 +114,6 @@ def _reading(name: str, kind: str, engine: str) -> Iterator[None]:
         raise InputError(f"Cannot read {name} as {kind} ({first_line(error)}). Save or copy it again.") from error
 
 
-def _sheets(data: bytes) -> Iterator[tuple[str, Sequence[grids.Row]]]:
-    import openpyxl
-    from openpyxl.utils.escape import unescape
-
-    def text(cell: Any) -> str:
-        return "" if cell is None else str(unescape(str(cell)))
-
-    for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
-        if sheet.sheet_state == "visible":
-            sheet.reset_dimensions()  # Some programs record a wrong size, which would cut rows off.
-            rows = (list(map(text, row)) for row in sheet.iter_rows(values_only=True))
-            yield sheet.title, spooled(enumerate(rows, 1))
-
-
 def _known_names(row: grids.Row, lookup: Lookup) -> int:
     return sum(map(lookup.knows, filter(None, row[1])))
 
@@ -113,11 +125,7 @@ def _header_row(rows: Sequence[grids.Row], lookup: Lookup) -> int:
 
 
 def _records(origin: Origin, rows: Sequence[grids.Row], lookup: Lookup) -> Sequence[Record]:
-    # A sheet leaves out the empty cells at the end of a row, and may keep some that only have a style.
-    width = max(position for _, cells in rows for position, cell in enumerate(cells, 1) if cell)
-    rows = spooled((number, cells[:width] + [""] * (width - len(cells))) for number, cells in rows)
-    first = next(number for number, (_, cells) in enumerate(rows) if any(cells))
-    if lookup.lacks_header(rows[first][1]):
-        return grids.by_position(origin, rows[first:], lookup)
+    if lookup.lacks_header(rows[0][1]):
+        return grids.by_position(origin, rows, lookup)
     header = _header_row(rows, lookup)
     return grids.under_header(origin, rows[header], rows[header + 1 :])

@@ -20,6 +20,20 @@ class NotTextError(Exception):
     """A cell holds something that cannot be read as text."""
 
 
+class FaultyCell(str):
+    """What a workbook shows where it has no value. It can be carried along, but not scored."""
+
+    __slots__ = ("fix", "kind")
+    kind: str
+    fix: str
+
+    def __new__(cls, shown: str, kind: str = "", fix: str = "") -> FaultyCell:
+        cell = super().__new__(cls, shown)
+        cell.kind = kind
+        cell.fix = fix
+        return cell
+
+
 def is_missing(cell: Any) -> bool:
     """None, NaN, and pandas' NA and NaT."""
     kind = type(cell).__name__

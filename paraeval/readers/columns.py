@@ -26,6 +26,7 @@ _LABELLED_NAMES = {
 }
 CHAT_NAMES = ("messages", "conversation", "conversations")
 _POSITIONS = re.compile(r"\d{1,6}(?:,\d{1,6})*")
+_NAME = re.compile(r"\s*(?:[^\W\d]\w*)?\s*")
 _MOST_WORDS_IN_A_NAME = 3
 
 
@@ -115,6 +116,8 @@ class Lookup:
         """A position means that there is no header, unless the flags, or usual names in their place, show one."""
         positions = [flag for role, flag in self.chosen.items() if role != "group" and _POSITIONS.fullmatch(flag)]
         if not positions or any(map(self.is_chosen, first_row)):
+            return False
+        if any(map(self.knows, first_row)) and all(map(_NAME.fullmatch, first_row)) and len(first_row) > 1:
             return False
         numbers = {number for flag in positions for number in flag.split(",")}
         if numbers <= set(map(fold, first_row)) and could_be_names(first_row):

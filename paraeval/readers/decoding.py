@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import bz2
 import codecs
 import contextlib
 import functools
 import gzip
+import lzma
 import sys
 import zlib
-from collections.abc import Iterator
-from typing import IO
+from collections.abc import Callable, Iterator
+from typing import IO, Any, NamedTuple
 
 from paraeval.core import spools
 from paraeval.core.errors import InputError
@@ -18,9 +20,29 @@ CHUNK_BYTES = 1 << 18
 _LONGEST_MARK = 4
 
 
+class _Compression(NamedTuple):
+    name: str
+    start: bytes
+    open: Callable[[IO[bytes]], Any]
+
+
+def _open_zstd(file: IO[bytes]) -> Any:
+    import pyarrow
+
+    return pyarrow.CompressedInputStream(file, "zstd")
+
+
+_COMPRESSIONS = (
+    _Compression("gzip", b"\x1f\x8b", gzip.open),
+    _Compression("zstd", b"\x28\xb5\x2f\xfd", _open_zstd),
+    _Compression("xz", b"\xfd7zXZ\0", lzma.open),
+    _Compression("bzip2", b"BZh91AY&SY", bz2.open),
+)
+
+
 @contextlib.contextmanager
 def opened(path: str, name: str) -> Iterator[IO[bytes]]:
-    """A file, or standard input for `-`, unpacked if it is gzipped. It can be read more than once, even from a pipe."""
+    """A file, or standard input for `-`, unpacked if it is compressed. It can be read again, even from a pipe."""
     if path == "-" and sys.stdin is None:
         raise InputError("Cannot read standard input: it is closed. Give a file, or pipe one in.")
     try:
@@ -28,11 +50,10 @@ def opened(path: str, name: str) -> Iterator[IO[bytes]]:
             file = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
             if path == "-" or not file.seekable():
                 file = stack.enter_context(_copied(file))
-            if starts_with(file, b"\x1f\x8b"):
-                file = stack.enter_context(_copied(gzip.GzipFile(fileobj=file, mode="rb")))
+            for compression in _COMPRESSIONS:
+                if starts_with(file, compression.start):
+                    file = stack.enter_context(_unpacked(file, name, compression))
             yield file
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{name} is a damaged gzip file. Compress or copy it again.") from error
     except FileNotFoundError:
         raise InputError(f"{path} does not exist. Check the path.") from None
     except OSError as error:
@@ -47,7 +68,14 @@ def starts_with(file: IO[bytes], start: bytes) -> bool:
     return found == start
 
 
-def _copied(stream: IO[bytes] | gzip.GzipFile) -> IO[bytes]:
+def _unpacked(file: IO[bytes], name: str, compression: _Compression) -> IO[bytes]:
+    try:
+        return _copied(compression.open(file))
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise InputError(f"{name} is a damaged {compression.name} file. Compress or copy it again.") from error
+
+
+def _copied(stream: IO[bytes]) -> IO[bytes]:
     copy = spools.scratch_file()
     try:
         while chunk := stream.read(CHUNK_BYTES):

@@ -5,8 +5,9 @@ from __future__ import annotations
 import contextlib
 import csv
 import itertools
+import operator
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from paraeval.core.errors import InputError
@@ -19,7 +20,12 @@ from paraeval.readers.tables import Table
 DELIMITERS = {"csv": ",;\t|", "tsv": "\t,;|"}
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
 _NUMBER = re.compile(r"[-+\d.e]*")
-_GUARDED_FORMULA = re.compile(r"'+[=+\-@\t\r]")
+# How the header of our own row files starts, or that of a rating sheet ends.
+_OWN_HEADER = re.compile(
+    r'("?)(?:system\1[,\t]\1)?item\1[,\t]\1source\1[,\t]\1prediction\b|.*[,;\t]"?paraeval_format"?$'
+)
+_SPACE_GUARD = re.compile(r"^ (?=[=+\-@])")
+_ANY_GUARD = re.compile(r"^(?: (?=[=+\-@])|'(?='*[=+\-@\t\r]))")
 _LONGEST_CELL = 2**31 - 1
 
 
@@ -30,14 +36,14 @@ class Header(NamedTuple):
     delimiter: str
 
 
-def read_delimited(origin: Origin, lines: Sequence[str], layout: str, lookup: Lookup) -> Table:
-    """`layout` is "csv" or "tsv", and only says which delimiter is likeliest."""
+def read_delimited(origin: Origin, lines: Sequence[str], endings: Iterable[str], layout: str, lookup: Lookup) -> Table:
+    """`endings` has each line's LF or CRLF. `layout` is "csv" or "tsv", and only says which delimiter is likeliest."""
     header = _first_row(lines, DELIMITERS[layout])
     headerless = bool(lines) and lookup.lacks_header(bare_cells(lines[header.start], header.delimiter))
     if not headerless:
         header = find_header(lines, DELIMITERS[layout], lookup) or header
     with _cells_of_any_length():
-        rows = spooled((line, list(map(_unguard, cells))) for line, cells in _rows(origin, lines, header))
+        rows = spooled(_unguarded(_rows(origin, lines, endings, header), lines[header.start] if lines else ""))
     fix = f"Give every row all its cells, and put quotes around a cell that holds {header.delimiter!r}."
     if not rows:
         records: Sequence[Record] = []
@@ -87,12 +93,18 @@ def _first_row(lines: Sequence[str], delimiters: str) -> Header:
     return Header(filled[0] if filled else 0, max(delimiters, key=evenness))
 
 
-def _unguard(cell: str) -> str:
-    """Drop the apostrophe that keeps a spreadsheet from running a cell as a formula."""
-    return cell[1:] if cell.startswith("'") and _GUARDED_FORMULA.match(cell) else cell
+def _unguarded(rows: Iterable[grids.Row], header: str) -> Iterable[grids.Row]:
+    """Our own files lose the mark that keeps a spreadsheet from running a cell. Others keep their cells as they are.
+
+    That mark is a space, and was an apostrophe in paraeval 0.1. Quotes around the header's names rule the latter out.
+    """
+    if not _OWN_HEADER.match(header):
+        return rows
+    guard = _SPACE_GUARD if header.startswith('"') else _ANY_GUARD
+    return ((line, [guard.sub("", cell) for cell in cells]) for line, cells in rows)
 
 
-def _rows(origin: Origin, all_lines: Sequence[str], header: Header) -> Iterator[grids.Row]:
+def _rows(origin: Origin, all_lines: Sequence[str], endings: Iterable[str], header: Header) -> Iterator[grids.Row]:
     lines = all_lines[header.start :]
     first_line = header.start + 1
     if not lines:
@@ -100,14 +112,15 @@ def _rows(origin: Origin, all_lines: Sequence[str], header: Header) -> Iterator[
     if header.delimiter == "\t" and _quotes_are_text(lines):
         yield from enumerate((line.split("\t") for line in lines), first_line)
         return
-    # Python's reader takes a CR inside a line for the line's end.
-    prepared = (line.replace("\r", " ") + "\n" for line in _escape_lone_quotes(lines, header.delimiter))
+    # Python's reader takes a CR in a cell without quotes for the row's end. NUL stands in, since no text has one.
+    escaped = (line.replace("\r", "\0") for line in _escape_lone_quotes(lines, header.delimiter))
+    prepared = map(operator.add, escaped, itertools.islice(endings, header.start, None))
     spaced = _has_space_after_delimiters(lines[0], header.delimiter)
     reader = csv.reader(prepared, delimiter=header.delimiter, strict=True, skipinitialspace=spaced)
     line = first_line
     try:
         for cells in reader:
-            yield line, cells
+            yield line, [cell.replace("\0", "\r") for cell in cells]
             line = first_line + reader.line_num
     except csv.Error as error:
         raise InputError(
@@ -140,7 +153,7 @@ def _quotes_are_text(lines: Sequence[str]) -> bool:
         return True
     body = (cell for line in itertools.islice(lines, 1, None) for cell in line.split("\t"))
     all_quoted = all(cell.startswith('"') or _NUMBER.fullmatch(cell) for cell in body)
-    needed = any('"' in cell[1:-1] for cell in quoted) or all(re.search("[,;]", cell) for cell in quoted)
+    needed = any(re.search('["\r]', cell[1:-1]) for cell in quoted) or all(re.search("[,;]", cell) for cell in quoted)
     return not (all_quoted or needed or lines[0].startswith('"'))
 
 

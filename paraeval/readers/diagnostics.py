@@ -230,7 +230,10 @@ def _languages(samples: Mapping[str, Sequence[str]], lang: str) -> Iterator[str]
     script = unspaced_script(all_texts)
     if script and not _splits(lang, script.codes):
         code = script.codes[0]
-        yield f"the text looks like {script.language}, which --lang {lang} leaves unsplit. Pass --lang {code}."
+        yield (
+            f"some text looks like {script.language}, which the language {lang} leaves unsplit. Pass --lang {code}, "
+            "or if the rows mix languages, name them in a column and pass --group-by lang."
+        )
     elif lang == "en" and (found := detect_language(all_texts)) != "en":
         yield f"the text does not look like English, but is scored as English. Pass --lang {found}."
 

@@ -14,10 +14,10 @@ from paraeval.readers.align import align
 from paraeval.readers.files import Files
 from paraeval.readers.sheet import Sheet, filled_length
 from paraeval.readers.tables import FORMATS
-from paraeval.readers.text import shown, suffix
+from paraeval.readers.text import shown, suffix, uncompressed
 from paraeval.readers.trees import TreeFile, attach, parse_trees
 
-_EXTENSIONS = (*FORMATS, "txt", "ndjson", "log", "out", "hyp", "nbest")
+_EXTENSIONS = (*FORMATS, "arrow", "txt", "ndjson", "log", "out", "hyp", "nbest")
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ def system_names(paths: Sequence[str]) -> list[str]:
 def _without_extension(path: str) -> str:
     if path == "-":
         return "stdin"
-    path = path.removesuffix(".gz")
+    path = uncompressed(path)
     return path[: path.rindex(".")] if suffix(path) in _EXTENSIONS else path
 
 

@@ -1,18 +1,26 @@
-"""Matches rows by the source or id that two files both name, in place of their position."""
+"""Matches rows by the source or id that two files both name, or by position where nothing speaks against that."""
 
 from __future__ import annotations
 
+import operator
 import re
-from collections.abc import Mapping, Sequence
+import unicodedata
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from paraeval.core.errors import InputError, counted, warn
-from paraeval.core.spools import spooled
+from paraeval.core.spools import spooled, taken
 from paraeval.readers.sheet import Sheet, Side, filled_length
 
 Keys = Mapping[str, Sequence[str]]
 Matches = list[list[int]]
 """For each row of one file, the rows of another that have its key."""
+
+_ALIKE = 80  # Of 100, by the characters that two sources share
+_SOURCES_SEARCHED = 200
+_DIGITS = re.compile(r"\d{1,18}")
+_MARKS = re.compile(r"""[\s.,;:!?'"`\u2018\u2019\u201c\u201d\u3002]+""")
 
 
 def join(sheet: Sheet, source: Side | None, references: Sequence[Side], step: int) -> tuple[Side | None, list[Side]]:
@@ -20,69 +28,28 @@ def join(sheet: Sheet, source: Side | None, references: Sequence[Side], step: in
 
     `step` is the number of rows of predictions for each item, as `--candidates` gives it.
     """
-    given = [side for side in (source, *references) if side]
-    if "custom_id" in sheet.keys and not any(_matches(sheet.keys, side.keys) for side in given):
-        _warn_of_batch_order(sheet)
-    if source and sheet.keys and source.origin.kind != "list":
-        source, references = _join_source(sheet, source, references, step)
-    for side in given:
-        _warn_of_row_numbers(sheet, side)
-    references = [_join_references(sheet, source, side) if side.keys else side for side in references]
     for side in filter(None, (source, *references)):
-        _warn_of_other_order(sheet, side)
-    return source, references
+        _warn_of_row_numbers(sheet, side)
+    if source is None:
+        return None, [_join_references(sheet, None, side, step) for side in references]
+    if source.origin.kind != "list" and sheet.keys and _can_join(sheet.keys, _keys_of_source(source)):
+        matches = _match_source(sheet, source, step)
+        placed = _moved(source, matches) if matches else source
+        joined = [_follow_source(sheet, source, matches, side, step) for side in references]
+        return placed, joined
+    placed = _by_position(sheet, source, step)
+    return placed, [_join_references(sheet, placed, side, step) for side in references]
 
 
 def by_own_source(side: Side) -> Side | None:
     """A table of references with one row for each of its sources, in order of first appearance."""
     if "source" not in side.keys:
         return None
-    return side.merging(list(_rows_by_key(side.keys["source"]).values()))
+    return side.merging(list(_rows_by_key(side.keys["source"], _spaced).values()))
 
 
-def _join_source(sheet: Sheet, source: Side, references: Sequence[Side], step: int) -> tuple[Side, Sequence[Side]]:
-    keys = _keys_of_source(source)
-    of_items = {name: values[::step] for name, values in sheet.keys.items()}
-    if _line_up(sheet.keys, keys) or _line_up(of_items, keys):
-        return source, references
-    matches = _matches(sheet.keys, keys)
-    if matches is None or _disagree(list(source.rows), matches):
-        _report_unmatched(sheet, source)
-        return source, references
-    count = filled_length(source.rows)
-    joined = []
-    for side in references:
-        if not side.keys and side.origin.is_file and filled_length(side.rows) <= count <= len(side.rows):
-            if matches != sorted(matches):
-                warn(f"{sheet.name} is in another order than {source.name}, and {side.name} follows the latter.")
-            side = side.merging(matches)
-        joined.append(side)
-    return source.merging(matches), joined
-
-
-def _disagree(texts: Sequence[tuple[str, ...]], matches: Matches) -> bool:
-    return any(len({texts[row] for row in rows}) > 1 for rows in matches)
-
-
-def _join_references(sheet: Sheet, source: Side | None, side: Side) -> Side:
-    if matches := _matches(sheet.keys, side.keys):
-        merged = side.merging(matches)
-        if not _line_up(sheet.keys, side.keys):
-            return merged
-        if merged.rows != list(side.rows):
-            warn(f"{side.name} has several rows for some sources, whose predictions are scored against all of them.")
-        return replace(merged, groups=side.groups)
-    if source is None:
-        _report_unmatched(sheet, side)
-        return side
-    # Here the predictions only follow the sources, so two files that already agree row by row are left so.
-    keys = _keys_of_source(source)
-    if _line_up(keys, side.keys):
-        return side
-    if matches := _matches(keys, side.keys):
-        return side.merging(matches)
-    _report_unmatched(replace(source, keys=keys), side)
-    return side
+def _can_join(one: Keys, other: Keys) -> bool:
+    return ("source" in one and "source" in other) or _matches(one, other) is not None
 
 
 def _keys_of_source(source: Side) -> Keys:
@@ -90,51 +57,179 @@ def _keys_of_source(source: Side) -> Keys:
     return {"source": texts, **source.keys}
 
 
+def _moved(source: Side, matches: Matches) -> Side:
+    """It keeps its ids, by which references may yet be joined to it."""
+    firsts = [rows[0] for rows in matches]
+    return replace(source.merging(matches), keys={name: taken(ids, firsts) for name, ids in source.keys.items()})
+
+
+def _match_source(sheet: Sheet, source: Side, step: int) -> Matches | None:
+    """None where the rows are in the same order already."""
+    keys = _keys_of_source(source)
+    of_items = {name: values[::step] for name, values in sheet.keys.items()}
+    if _line_up(sheet.keys, keys) or _line_up(of_items, keys):
+        return None
+    matches = _matches(sheet.keys, keys)
+    texts = list(source.rows)
+    if matches and any(len({texts[row] for row in rows}) > 1 for rows in matches):
+        matches = None  # An id that several sources share names none of them.
+        _by_position(sheet, source, step)
+    _check_sources(sheet, replace(source, keys=keys), matches, overrides=True)
+    return matches
+
+
+def _follow_source(sheet: Sheet, source: Side, matches: Matches | None, side: Side, step: int) -> Side:
+    """References beside a source that `matches` joins to the predictions. With no key, a file follows its lines."""
+    has_key = side.keys and (_can_join(sheet.keys, side.keys) or _can_join(_keys_of_source(source), side.keys))
+    has_as_many = filled_length(side.rows) <= filled_length(source.rows) <= len(side.rows)
+    if not matches or has_key or not (side.origin.is_file and has_as_many):
+        return _join_references(sheet, _moved(source, matches) if matches else source, side, step)
+    _check_columns(source, side)
+    if matches != sorted(matches):
+        warn(f"{sheet.name} is in another order than {source.name}, and {side.name} follows the latter.")
+    return side.merging(matches)
+
+
+def _join_references(sheet: Sheet, source: Side | None, side: Side, step: int) -> Side:
+    if matches := _matches(sheet.keys, side.keys):
+        _check_sources(sheet, side, matches)
+        merged = side.merging(matches)
+        if not _line_up(sheet.keys, side.keys):
+            return merged
+        if merged.rows != list(side.rows):
+            warn(f"{side.name} has several rows for some sources, whose predictions are scored against all of them.")
+        return replace(merged, groups=side.groups)
+    if source and side.keys and _can_join(keys := _keys_of_source(source), side.keys):
+        # Here the predictions only follow the sources, so two files that already agree row by row are left so.
+        if _line_up(keys, side.keys):
+            return side
+        matches = _matches(keys, side.keys)
+        _check_sources(replace(source, keys=keys), side, matches)
+        return side.merging(matches) if matches else side
+    if "source" in sheet.keys and "source" in side.keys:
+        _check_sources(sheet, side, None)
+        return side
+    if source:
+        _check_columns(source, side)
+    return _by_position(sheet, side, step)
+
+
 def _line_up(one: Keys, other: Keys) -> bool:
-    return "source" in one and "source" in other and _spaced(one["source"]) == _spaced(other["source"])
+    if "source" not in one or "source" not in other:
+        return False
+    return spooled(map(_spaced, one["source"])) == spooled(map(_spaced, other["source"]))
 
 
-def _spaced(keys: Sequence[str]) -> Sequence[str]:
-    return spooled(" ".join(key.split()) for key in keys)
+def _spaced(key: str) -> str:
+    return " ".join(key.split())
 
 
-def _rows_by_key(keys: Sequence[str]) -> dict[str, list[int]]:
+def _loose(source: str) -> str:
+    """What is left of a source after lower-casing, tokenising or a change of quotes."""
+    return _MARKS.sub("", unicodedata.normalize("NFKC", source).casefold())
+
+
+def _rows_by_key(keys: Sequence[str], spelling: Callable[[str], str]) -> dict[str, list[int]]:
     rows: dict[str, list[int]] = {}
-    for row, key in enumerate(_spaced(keys)):
+    for row, key in enumerate(map(spelling, keys)):
         rows.setdefault(key, []).append(row)
     return rows
 
 
 def _matches(anchor: Keys, other: Keys) -> Matches | None:
     """By the first key of which both files hold the same set."""
-    for name in [name for name in anchor if name in other]:
-        wanted = _spaced(anchor[name])
-        rows = _rows_by_key(other[name])
+    for name, other_name, spelling in _ways_to_match(anchor, other):
+        wanted = spooled(map(spelling, anchor[name]))
+        rows = _rows_by_key(other[other_name], spelling)
         if "" in rows or set(wanted) != set(rows):
             continue
-        # An id that repeats in both files, such as a document's, does not say which rows belong together.
-        if name == "source" or len(rows) in (len(wanted), len(other[name])):
+        if name == "source":
+            is_sure = all(len(set(map(_spaced, keys["source"]))) == len(rows) for keys in (anchor, other))
+        else:  # An id that repeats in both files, such as a document's, does not say which rows belong together.
+            is_sure = len(rows) in (len(wanted), len(other[other_name]))
+        if is_sure:
             return [rows[key] for key in wanted]
     return None
 
 
-def _report_unmatched(anchor: Sheet | Side, side: Side) -> None:
-    """Both name their sources, which differ. Rows can still be paired by position, if there are as many."""
+def _ways_to_match(anchor: Keys, other: Keys) -> Iterator[tuple[str, str, Callable[[str], str]]]:
+    if "source" in anchor and "source" in other:
+        yield "source", "source", _spaced
+        yield "source", "source", _loose
+    yield from ((name, name, _spaced) for name in anchor if name in other and name != "source")
+    if "custom_id" in anchor:  # A batch API's name for any id of the user's
+        yield from (("custom_id", name, _spaced) for name in other if name not in ("source", "custom_id"))
+
+
+def _check_sources(anchor: Sheet | Side, side: Side, matches: Matches | None, *, overrides: bool = False) -> None:
+    """Refuses to pair rows, by `matches` or else by position, whose sources are not the same but for small changes.
+
+    A side that `overrides` the anchor's sources may hold other texts altogether, such as those behind its prompts.
+    """
     if "source" not in anchor.keys or "source" not in side.keys:
         return
-    ours, theirs = _spaced(anchor.keys["source"]), _spaced(side.keys["source"])
-    if len(ours) == len(theirs):
-        differing = [row for row, (one, other) in enumerate(zip(ours, theirs, strict=True)) if one != other]
-        if differing:
-            warn(
-                f"{anchor.name} and {side.name} do not hold the same sources, so their rows are paired by position. "
-                f"They differ in {counted(len(differing), 'row')}; the first is at {side.place(differing[0])}."
-            )
-    elif len(ours) % len(theirs) == 0 and len(set(ours)) == len(set(theirs)):
-        warn(f"{anchor.name} and {side.name} do not hold the same sources, so their rows are paired by position.")
-    else:
+    ours = list(map(_loose, anchor.keys["source"]))
+    theirs = list(map(_loose, side.keys["source"]))
+    partners = [rows[0] for rows in matches] if matches else _in_step(len(ours), len(theirs))
+    if partners is None:
         _refuse_lacking(anchor, ours, side, theirs)
         _refuse_lacking(side, theirs, anchor, ours)
+        return
+    differing = {row: partner for row, partner in enumerate(partners) if ours[row] != theirs[partner]}
+    if not differing:
+        return
+    misfit = _first_misfit(ours, theirs, differing)
+    if misfit is not None and not (overrides and _are_unrelated(ours, theirs)):
+        _refuse_lacking(anchor, ours, side, theirs)
+        _refuse_lacking(side, theirs, anchor, ours)
+        raise InputError(
+            f"{anchor.place(misfit)}: its source is not that of {side.place(differing[misfit])}. "
+            "Spell each source alike in both files, or put both in one order."
+        )
+    warn(
+        f"{anchor.name} and {side.name} are paired by {'id' if matches else 'position'}. Their sources differ in "
+        f"{counted(len(differing), 'row')}; the first is at {side.place(next(iter(differing.values())))}."
+    )
+
+
+def _in_step(ours: int, theirs: int) -> Sequence[int] | None:
+    """For each of our rows, the one of theirs in its position. Each of theirs may stand for several candidates."""
+    if not theirs or ours % theirs:
+        return None
+    return [row * theirs // ours for row in range(ours)]
+
+
+def _first_misfit(ours: Sequence[str], theirs: Sequence[str], differing: Mapping[int, int]) -> int | None:
+    """A row whose source is neither within nor around its partner's, nor more like that than like any other."""
+    from rapidfuzz import fuzz, process
+
+    our_set = set(ours)
+    their_set = set(theirs)
+    rivals = [theirs[partner] for partner in differing.values()]
+    stride = len(differing) // _SOURCES_SEARCHED + 1
+    for number, (row, partner) in enumerate(differing.items()):
+        one = ours[row]
+        other = theirs[partner]
+        if one in their_set or other in our_set:
+            return row
+        if one in other or other in one:
+            continue
+        likeness = fuzz.ratio(one, other)
+        if likeness < _ALIKE:
+            return row
+        if number % stride == 0 and process.extractOne(one, rivals, scorer=fuzz.ratio, score_cutoff=likeness + 0.01):
+            return row
+    return None
+
+
+def _are_unrelated(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    from rapidfuzz import fuzz, process
+
+    for one in ours[:: len(ours) // _SOURCES_SEARCHED + 1]:
+        is_part = any(other and other in one for other in theirs)
+        if is_part or process.extractOne(one, theirs, scorer=fuzz.ratio, score_cutoff=_ALIKE):
+            return False
+    return set(ours).isdisjoint(theirs)
 
 
 def _refuse_lacking(one: Sheet | Side, sources: Sequence[str], other: Sheet | Side, others: Sequence[str]) -> None:
@@ -142,25 +237,81 @@ def _refuse_lacking(one: Sheet | Side, sources: Sequence[str], other: Sheet | Si
     for row, source in enumerate(sources):
         if source not in known:
             raise InputError(
-                f"{one.place(row)}: {other.name} has no row with the source {source[:60]!r}. "
-                "Give both files the same sources, in any order."
+                f"{one.place(row)}: {other.name} has no row with the source {one.keys['source'][row][:60]!r}. "
+                "Give both files the same sources, in any order. To pair their rows by position, rename that column."
             )
 
 
-def _warn_of_other_order(sheet: Sheet, side: Side) -> None:
-    """A side that still has its `columns` is paired by position, which any column that names rows may contradict."""
-    if not (sheet.columns and side.columns) or ("source" in sheet.keys and "source" in side.keys):
+def _by_position(sheet: Sheet, side: Side, step: int) -> Side:
+    """A side that shares no key with the predictions."""
+    _check_columns(sheet, side)
+    if "custom_id" in sheet.keys:
+        return _by_request(sheet, side, step)
+    return side
+
+
+def _check_columns(anchor: Sheet | Side, side: Side) -> None:
+    """Refuses to pair rows by position against a pandas index, or any column that both have and that names rows."""
+    if _reordered(anchor.origin.row_labels, side.origin.row_labels):
+        raise InputError(
+            f"{anchor.name} and {side.name} have one pandas index in two orders. To match them by index, put both in "
+            "one order, as with .loc; to match them by position, use .reset_index(drop=True)."
+        )
+    if not (anchor.columns and side.columns):
         return
-    for name in [name for name in sheet.columns[0] if name in side.columns[0]]:
-        ours = [str(cells.get(name)) for cells in sheet.columns]
+    for name in [name for name in anchor.columns[0] if name in side.columns[0]]:
+        ours = [str(cells.get(name)) for cells in anchor.columns]
         theirs = [str(cells.get(name)) for cells in side.columns]
-        names_rows = len(set(ours)) == len(ours) == len(theirs)
-        if names_rows and ours != theirs and len(set(ours) & set(theirs)) > len(ours) / 2:
-            warn(
-                f"{sheet.name} and {side.name} are paired by position, though their values of {name!r} do not line "
-                "up. Put both in one order, or give both a column called id or source with the same set of values."
+        if _contradict(ours, theirs):
+            row = next(row for row, value in enumerate(ours) if value != theirs[row * len(theirs) // len(ours)])
+            raise InputError(
+                f"{anchor.place(row)}: the values of {name!r} do not line up with those of {side.name}. "
+                "Put both in one order, or give both a column called id or source with the same set of values."
             )
-            return
+
+
+def _reordered(labels: Any, others: Any) -> bool:
+    if labels is None or others is None or len(labels) != len(others):
+        return False
+    return any(map(operator.ne, labels, others)) and set(labels) == set(others)
+
+
+def _contradict(ours: Sequence[str], theirs: Sequence[str]) -> bool:
+    """Whether both mostly name the same rows, but not in the same places."""
+    partners = _in_step(len(ours), len(theirs))
+    if partners is None or not len(set(ours)) == len(set(theirs)) == len(theirs):
+        return False
+    if _counts_rows(ours) and _counts_rows(theirs):
+        return False
+    is_out_of_line = any(value != theirs[partner] for value, partner in zip(ours, partners, strict=True))
+    return is_out_of_line and len(set(ours) & set(theirs)) > len(theirs) / 2
+
+
+def _counts_rows(ids: Sequence[str]) -> bool:
+    return any(all(value == str(row) for row, value in enumerate(ids, start)) for start in (0, 1))
+
+
+def _by_request(sheet: Sheet, side: Side, step: int) -> Side:
+    """A batch API returns its replies in any order. Their ids place them, if they count the requests."""
+    ids = sheet.keys["custom_id"]
+    numbers = [list(map(int, _DIGITS.findall(label))) for label in ids]
+    have_one_pattern = len({_DIGITS.sub("0", label) for label in ids}) == 1
+    order = sorted(range(len(ids)), key=numbers.__getitem__)
+    counters = [numbers[row][-1] for row in order if numbers[row]]
+    spelled = list(map(str, counters))
+    # The numbers may as well be the side's own ids as the places of its rows.
+    has_rival_ids = any(list(own) != spelled and set(own) == set(spelled) for own in side.keys.values())
+    if have_one_pattern and not has_rival_ids:
+        if numbers == sorted(numbers):
+            return side
+        are_consecutive = counters == list(range(counters[0], counters[0] + len(ids)))
+        if step == 1 and are_consecutive and filled_length(side.rows) <= len(ids) <= len(side.rows):
+            places = {row: place for place, row in enumerate(order)}
+            return side.merging([[places[row]] for row in range(len(ids))])
+    raise InputError(
+        f"{sheet.name} may not be in the order of {side.name}, and its custom_id does not place the rows. Give "
+        f"{side.name} as a table with the same custom_id column, or if the order is right, remove that column."
+    )
 
 
 def _warn_of_row_numbers(sheet: Sheet, side: Side) -> None:
@@ -168,20 +319,9 @@ def _warn_of_row_numbers(sheet: Sheet, side: Side) -> None:
     if "source" in sheet.keys and "source" in side.keys:
         return
     for name in sheet.keys.keys() & side.keys.keys():
-        ids = list(sheet.keys[name])
-        counts_rows = any(ids == list(map(str, range(start, start + len(ids)))) for start in (0, 1))
-        if counts_rows and ids != list(side.keys[name]) and sorted(ids) == sorted(side.keys[name]):
+        ids = sheet.keys[name]
+        if _counts_rows(ids) and list(ids) != list(side.keys[name]) and sorted(ids) == sorted(side.keys[name]):
             warn(
                 f"{sheet.name} and {side.name} are matched by {name}, not by position. "
                 f"If {name} only numbers the rows of {sheet.name}, remove that column."
             )
-
-
-def _warn_of_batch_order(sheet: Sheet) -> None:
-    """A batch API returns its replies in any order."""
-    numbers = [list(map(int, re.findall(r"\d{1,18}", label))) for label in sheet.keys["custom_id"]]
-    if numbers != sorted(numbers):
-        warn(
-            f"{sheet.name} is not in order of custom_id, but its rows are paired with the other files' by position. "
-            "Sort it, or give the sources and references as a table with the same custom_id column."
-        )

@@ -40,7 +40,7 @@ def read_json(origin: Origin, lines: Sequence[str], layout: str, lookup: Lookup)
             values = [(line, row) for row in only[key]]
             chosen = {role: flag.removeprefix(f"{key}.") for role, flag in chosen.items()}
         elif isinstance(only, dict) and not _is_one_row(only, layout, lookup):
-            values = [(line, row) for row in _rows_of(origin, only)]
+            values = [(line, row) for row in _rows_of(origin, only, lookup)]
         return Table(origin, spooled((line, as_row(value, lookup)) for line, value in values), chosen)
     except _UnreadableError as error:
         raise InputError(f"{origin.at(error.args[0])}: {error.args[1]}") from error
@@ -147,7 +147,7 @@ def _is_one_row(document: dict[str, Any], layout: str, lookup: Lookup) -> bool:
     return layout == "jsonl" and has_lists and not any(isinstance(document[key], list) for key in sources)
 
 
-def _rows_of(origin: Origin, document: dict[str, Any]) -> list[Any]:
+def _rows_of(origin: Origin, document: dict[str, Any], lookup: Lookup) -> list[Any]:
     """The rows of an object of columns, of an object of rows by id, or else the object as a single row."""
     cells = list(document.values())
     if cells and all(isinstance(cell, dict) for cell in cells):
@@ -155,6 +155,12 @@ def _rows_of(origin: Origin, document: dict[str, Any]) -> list[Any]:
             return [{column: cell.get(row) for column, cell in document.items()} for row in cells[0]]
         return [{"id": key, **row} for key, row in document.items()]
     if cells and all(isinstance(cell, list) for cell in cells):
+        entries = itertools.chain.from_iterable(cells)
+        if not any(map(lookup.knows, document)) and all(isinstance(entry, dict) for entry in entries):
+            raise InputError(
+                f"{origin} holds a list of rows under each id, such as {next(iter(document))!r:.40}. "
+                "Give the rows that you want in one list, or as JSONL."
+            )
         return rows_of_columns(origin, document)
     return [document]
 

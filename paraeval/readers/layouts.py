@@ -6,14 +6,17 @@ import json
 import re
 from collections.abc import Sequence
 
+from paraeval.core.errors import InputError
 from paraeval.readers import decoders, literals
 from paraeval.readers.cells import read_spelled
-from paraeval.readers.columns import Lookup, could_be_names, fold
+from paraeval.readers.columns import Lookup, could_be_names, fold, is_usual
 from paraeval.readers.delimited import bare_cells, find_header
 from paraeval.readers.json_records import is_one_value
+from paraeval.readers.origin import Origin
 
 _BY_SUFFIX = {"jsonl": "jsonl", "ndjson": "jsonl", "json": "json", "csv": "csv", "tsv": "tsv", "tab": "tsv"}
 _SNIFFED_LINES = 2000
+_MOST_LINES = 0.9
 
 
 def recognise(suffix: str, lines: Sequence[str], lookup: Lookup) -> str:
@@ -32,6 +35,25 @@ def recognise(suffix: str, lines: Sequence[str], lookup: Lookup) -> str:
     if not isinstance(literals.parse(start[0]), str) and _are_lists(lines):
         return "lists"
     return _delimited_layout(start, lookup) or "text"
+
+
+def refuse_table_as_text(origin: Origin, lines: Sequence[str], role: str) -> None:
+    """Lines that are plainly a table's would be scored with its header, ids or labels in them."""
+    filled = [(number, text) for number, line in enumerate(lines[:_SNIFFED_LINES], 1) if (text := line.strip())]
+    if len(filled) < 2:
+        return
+    tabbed = [number for number, text in filled if "\t" in text]
+    if len(tabbed) >= _MOST_LINES * len(filled):
+        example = "2" if role == "source" else "2, or 1,2 for both"
+        raise InputError(
+            f"{origin.at(tabbed[0])}: the lines hold tabs, like the rows of a table. Name the {role}'s column by its "
+            f"position, such as --{role}-column {example}. If the tabs belong to the texts, give them as JSONL."
+        )
+    (number, first), *below = filled
+    if is_usual(first) and sum(not could_be_names([text]) for _, text in below) >= _MOST_LINES * len(below):
+        raise InputError(
+            f"{origin.at(number)}: {first!r} is a header, not a text. Remove it, or pass --{role}-column {first!r}."
+        )
 
 
 def _starts_with_an_object(lines: Sequence[str]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
 from paraeval.core.corpus import clean_all, clean_rows
-from paraeval.core.errors import InputError, counted, warn
+from paraeval.core.errors import InputError, counted
 from paraeval.readers.cells import is_missing
 from paraeval.readers.origin import Origin
 from paraeval.readers.sheet import Sheet, Side
@@ -54,15 +54,6 @@ def check_aligned(sheet: Sheet, sides: Sequence[Side]) -> None:
             raise InputError(
                 f"There are {counted(count, 'item')} in predictions but {len(side.rows)} in {side.name}. {fix}"
             )
-        if _reordered(sheet.origin.index, side.origin.index):
-            warn(
-                f"The {side.name} have the index of the predictions in another order, and are matched by position. "
-                f"To match them by index, pass {side.name}.loc[predictions.index]."
-            )
-
-
-def _reordered(index: Any, other: Any) -> bool:
-    return index is not None and other is not None and not index.equals(other) and set(index) == set(other)
 
 
 def _origin(name: str, values: Any) -> Origin:

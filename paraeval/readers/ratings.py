@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 import statistics
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -50,21 +50,29 @@ class Ratings:
     sources: Array
 
 
-def read_ratings(data: Any, encoding: str | None = None, columns: Columns | None = None) -> Ratings:
-    """From a path, a frame or a dataset."""
+def read_ratings(
+    data: Any, encoding: str | None = None, columns: Columns | None = None, *, needs_sources: bool = True
+) -> Ratings:
+    """From a path, a frame or a dataset. Where sources are not needed and not there, references stand for them."""
     table = _one_aspect(_checked(read_table(data, columns=columns, encoding=encoding)))
-    sources = table.single("source")
-    predictions = table.single("prediction")
+    has_sources = needs_sources or bool(table.find("source", required="source" in table.chosen))
+    if not has_sources:
+        table.find("reference", required=True)
     references = table.several("reference")
+    sources = table.single("source") if has_sources else ["\n".join(texts) for texts in references]
+    predictions = table.single("prediction")
     if "" in sources:
-        raise InputError(f"{table.place(sources.index(''))}: no source. Give every row its own, or remove the row.")
+        lacking = "source" if has_sources else "reference"
+        raise InputError(f"{table.place(sources.index(''))}: no {lacking}. Give every row its own, or remove the row.")
     ratings = _ratings(table)
 
     rows_of_pairs: dict[tuple[str, str, tuple[str, ...]], list[int]] = {}
     for row, pair in enumerate(zip(sources, predictions, references, strict=True)):
         rows_of_pairs.setdefault(pair, []).append(row)
     if len(rows_of_pairs) < len(sources):
-        _warn_of_repeats(table, len(rows_of_pairs))
+        _refuse_mixed_aspects(table, rows_of_pairs.values())
+        pairs = counted(len(rows_of_pairs), "pair")
+        warn(f"{table.name} has {len(sources)} rows for {pairs}. Each counts once, by its mean.")
     values = [statistics.fmean(value for row in rows for value in ratings[row]) for rows in rows_of_pairs.values()]
     if len(set(values)) < 2:
         raise InputError(f"{table.name}: every rating is {values[0]:g}. Give pairs that were rated differently.")
@@ -76,7 +84,7 @@ def read_ratings(data: Any, encoding: str | None = None, columns: Columns | None
         [(predictions[row],) for row in firsts],
         [table.lines[row] for row in firsts],
         "anywhere",
-        sources=[sources[row] for row in firsts],
+        sources=[sources[row] for row in firsts] if has_sources else None,
         references=[references[row] for row in firsts],
         columns=[{}] * len(firsts),
         langs=langs and [langs[row] for row in firsts],
@@ -109,9 +117,11 @@ def open_table(path: str, files: Files) -> Table:
 def number(cell: Any, *, decimal_comma: bool = False) -> float | None:
     """A cell's number, with a decimal point or comma, or None. `1,000` could be two numbers, unless `decimal_comma`."""
     text = str(cell).strip().replace("\u2212", "-")
+    scale = 100 if text.endswith("%") else 1
+    text = text.removesuffix("%").rstrip()
     if not _NUMBER.fullmatch(text) or (_THOUSANDS.fullmatch(text) and not decimal_comma):
         return None
-    value = float(text.replace(",", "."))
+    value = float(text.replace(",", ".")) / scale
     return value if math.isfinite(value) else None
 
 
@@ -143,13 +153,16 @@ def _one_aspect(table: Table) -> Table:
     return table
 
 
-def _warn_of_repeats(table: Table, pairs: int) -> None:
-    note = f"{table.name} has {len(table.records)} rows for {counted(pairs, 'pair')}. Each counts once, by its mean."
+def _refuse_mixed_aspects(table: Table, rows_of_pairs: Collection[Sequence[int]]) -> None:
+    """The mean of a pair's meaning and its fluency is no rating of either."""
     for column in _aspect_columns(table):
-        if len(aspects := list(dict.fromkeys(table.labels(column)))) > 1:
-            note += f" That mixes {', '.join(aspects[:6])}; for one alone, pass --rating-column {aspects[0]}."
-            break
-    warn(note)
+        aspects = table.labels(column)
+        for first, *others in rows_of_pairs:
+            if mixed := [row for row in others if fold(aspects[row]) != fold(aspects[first])]:
+                raise InputError(
+                    f"{table.place(mixed[0])}: this pair is rated for both {aspects[first]} and {aspects[mixed[0]]}. "
+                    f"Choose one, such as --rating-column {aspects[first]}, or for their mean, remove {column!r}."
+                )
 
 
 def _ratings(table: Table) -> list[list[float]]:

@@ -18,6 +18,7 @@ from paraeval.text.languages import is_plainly_english, named_language
 
 _SENTENCE = re.compile(r"\S+(?:\s+\S+){3}|.*\w\w[.!?:]$|.*[\u3002\n]")
 _ID_COLUMN = re.compile(r"(?:.*[_ -])?idx?|[qsu]id|[gu]uid|key")
+_WHOLE_FLOAT = re.compile(r"^(\d+)\.0$")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _DEEPEST_CELL = 100
 _SHARE_OF_LANGUAGES = 0.8
@@ -102,8 +103,16 @@ def _sources_if_any(table: Table, unlike: str = "prediction") -> Sequence[str] |
 
 
 def _keys(table: Table, sources: Sequence[str] | None) -> dict[str, Sequence[str]]:
-    ids = {fold(column): table.labels(column) for column in table.columns if _ID_COLUMN.fullmatch(fold(column))}
+    ids = {fold(column): _ids(table, column) for column in table.columns if _ID_COLUMN.fullmatch(fold(column))}
+    for level in getattr(table.index, "names", ()):
+        if _ID_COLUMN.fullmatch(name := fold(str(level))):
+            ids.setdefault(name, list(map(str, table.index.get_level_values(level))))
     return {"source": sources, **ids} if sources else {**ids}
+
+
+def _ids(table: Table, column: str) -> Sequence[str]:
+    """pandas turns whole numbers into floats once it has seen a blank."""
+    return spooled(_WHOLE_FLOAT.sub(r"\1", label) for label in table.labels(column))
 
 
 def _other_cells(table: Table, used: Collection[str]) -> Sequence[Mapping[str, Any]]:

@@ -71,6 +71,8 @@ class Table:
             taken = {column for rival in names.rivals(role) for column in self._chosen_for(rival)}
             free = [column for column in self.columns if column not in taken]
             found = names.usual_for(role, free, self.name) or self._chats_for(role)
+            if role == "source" and not found:
+                found = self._text_beside_predictions(free)
         if required and not found:
             raise self._no_column(role)
         return found
@@ -78,7 +80,7 @@ class Table:
     def cells(self, column: str) -> Sequence[Any]:
         """Each row's cell in a column, or at the end of a path. None stands for a missing one."""
         if column in self.columns:
-            return spooled(plain(cells.get(column)) for _, cells in self.records)
+            return spooled(self._sound(line, column, cells.get(column)) for line, cells in self.records)
         steps = names.path_steps(column)
         return spooled(cell_texts.follow(cells, steps) for _, cells in self.records)
 
@@ -113,6 +115,11 @@ class Table:
                     raise InputError(f"{self.place(row)}: no {columns[0]!r}. Give every row that key.")
         by_column = [self._texts_of(column, role) for column in columns]
         return side_by_side(by_column) if by_column else spooled(() for _ in self.lines)
+
+    def _sound(self, line: int, column: str, cell: Any) -> Any:
+        if type(cell) is cell_texts.FaultyCell:
+            raise InputError(f"{self.origin.at(line)}: {column!r} holds {cell[:60]!r}, {cell.kind}. {cell.fix}")
+        return plain(cell)
 
     def _texts_of(self, column: str, role: str) -> Sequence[tuple[str, ...]]:
         plural = names.is_plural(column)
@@ -160,6 +167,11 @@ class Table:
             if cell_texts.has_user_turn(first):
                 return [column]
         return []
+
+    def _text_beside_predictions(self, free: Sequence[str]) -> list[str]:
+        """Labelled data calls its originals `text`."""
+        has_predictions = self._chosen_for("prediction") or any(names.is_usual_for("prediction", name) for name in free)
+        return [column for column in self.named("text") if column in free] if has_predictions else []
 
     def _no_column(self, role: str) -> InputError:
         header = self.origin.at(1) if self.origin.kind == "text file" else self.name

@@ -126,7 +126,7 @@ def named_language(name: str) -> str | None:
 def _codes_by_name() -> dict[str, str]:
     import babel.core
 
-    names = babel.Locale("en").languages
+    names = {str(code): str(name) for code, name in babel.Locale("en").languages.items()}
     codes = {code: code.partition("_")[0] for code in names if code not in _NO_LANGUAGE}
     by_name = {names[code].lower(): primary for code, primary in codes.items()}
     aliases = babel.core.get_global("language_aliases")
@@ -201,11 +201,11 @@ def detect_language(texts: Sequence[str]) -> str:
         return script.codes[0]
     if looks_english(sample):
         return "en"
-    foreign = [text for text in sample if _is_foreign(text)]
-    if len(foreign) <= len(sample) / 2:
-        return "en"
-    language, lead = _lead(" ".join(foreign))
-    return language if lead > _CLEAR_LEAD else "en"
+    suspects = {text: language for text in sample if (language := _foreign_language(text))}
+    language, lead = _lead(" ".join(suspects))
+    # Jargon and codes are no English either, but they scatter over many languages and have the marks of none.
+    foreign = sum(suspects[text] == language or not looks_english([text]) for text in sample if text in suspects)
+    return language if foreign > len(sample) / 2 and lead > _CLEAR_LEAD else "en"
 
 
 def _is_mostly_unspaced(text: str) -> bool:
@@ -214,10 +214,13 @@ def _is_mostly_unspaced(text: str) -> bool:
     return script is not None and len(re.findall(script.letters, text)) > sum(map(str.isascii, _words([text])))
 
 
-def _is_foreign(text: str) -> bool:
+def _foreign_language(text: str) -> str | None:
     """A foreign title sways the identifier, so the English words around it overrule that."""
     english, other = _common_words(_words([text]))
-    return (other > english or not english) and _lead(text)[1] > _TEXT_LEAD
+    if english and english >= other:
+        return None
+    language, lead = _lead(text)
+    return language if lead > _TEXT_LEAD else None
 
 
 def is_plainly_english(texts: Sequence[str]) -> bool:

@@ -69,7 +69,7 @@ def test_any_sequence_will_do(kind):
         ([S1, S2], {"references": [S1, []]}, r"references\[1\]: this item has no reference"),
         ([], {"references": []}, "no predictions"),
         ([S1], {}, "nothing to compare"),
-        ([S1], {"references": [S1], "lang": "klingon"}, "Unknown language"),
+        ([S1], {"references": [S1], "lang": "Elvish"}, "Unknown language"),
         ([S1], {"sources": [S1], "precision": "fp16", "device": "cpu"}, "fp16 needs CUDA"),
     ],
 )

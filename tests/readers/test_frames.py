@@ -4,7 +4,7 @@ import numpy as np
 import pandas
 import pytest
 
-from paraeval import InputError, ParaevalWarning
+from paraeval import InputError
 from paraeval.core.corpus import Item
 from paraeval.readers import frames
 from paraeval.readers.ratings import read_ratings
@@ -51,11 +51,12 @@ def test_missing_values_and_arrays_in_cells():
     assert frames.read_corpus(frame["output"], sources=frame["q"], references=frame["refs"]).items == corpus.items
 
 
-def test_a_series_keeps_its_index_and_warns_of_another_order():
-    frame = pandas.DataFrame(COLUMNS, index=[7, 2, 5])
-    assert frames.read_corpus(frame["prediction"]).index.tolist() == [7, 2, 5]
-    with pytest.warns(ParaevalWarning, match="matched by position"):
+def test_a_series_keeps_its_index_and_another_order_is_refused():
+    frame = pandas.DataFrame(COLUMNS, index=[0, 3, 1])
+    assert frames.read_corpus(frame["prediction"]).index.tolist() == [0, 3, 1]
+    with pytest.raises(InputError, match="one pandas index in two orders"):
         frames.read_corpus(frame["prediction"], sources=frame["source"].sort_index())
+    assert frames.read_corpus(pandas.Series(list("abc")), sources=frame["source"]).items[1] == Item(("b",), "y")
 
 
 def test_sources_given_apart_override_a_frame():

@@ -1,7 +1,9 @@
 """Rows are matched by the source or id that two tables both name."""
 
 import json
+import warnings
 
+import pandas
 import pytest
 from hypothesis import given, strategies
 
@@ -46,11 +48,65 @@ def test_plain_references_follow_the_file_of_sources(write):
     assert [(item.source, item.references) for item in corpus.items] == [("x", ("r",)), ("y", ("t",)), ("z", ("u",))]
 
 
-def test_other_sources_keep_the_position_or_are_refused():
-    with pytest.warns(ParaevalWarning, match=r"paired by position\. They differ in 2 rows"):
-        assert read_corpus(OUTPUTS, references=GOLD[:3]).items[2].references == ("t",)
+SOURCES = ["Where is gate 12?", "Where is gate 13?", "I'd like a refund.", "The parcel never came."]
+CHANGES = {
+    "lower-cased": str.lower,
+    "tokenised": lambda text: text.replace("?", " ?").replace("'", " \u2019"),
+    "prompted": "paraphrase: {}".format,
+    "one typo": lambda text: text.replace("parcel", "parcle"),
+    "all mistyped": lambda text: text.replace("e", "a", 1),
+    "one replaced": lambda text: text.replace("I'd like a refund", "Hello there"),
+}
+
+
+@pytest.mark.parametrize("side", ["sources", "references"])
+@given(strategies.sampled_from(list(CHANGES)), strategies.permutations(range(4)), strategies.booleans())
+def test_sources_that_nearly_match_are_paired_rightly_or_refused(side, change, order, numbered):
+    outputs = [{"source": CHANGES[change](SOURCES[row]), "output": str(row)} for row in order]
+    gold = [{"source": text, "reference": text} for text in SOURCES]
+    if numbered:
+        outputs, gold = ([{"id": number, **row} for number, row in enumerate(rows)] for rows in (outputs, gold))
+    if change in ("lower-cased", "tokenised") or (order == sorted(order) and change != "one replaced"):
+        with warnings.catch_warnings(action="ignore"):
+            items = read_corpus(outputs, **{side: gold}).items
+        paired = [item.source if side == "sources" else item.references[0] for item in items]
+        assert paired == [SOURCES[row] for row in order]
+    else:
+        with pytest.raises(InputError, match="has no row with the source"):
+            read_corpus(outputs, **{side: gold})
+
+
+def test_a_lacking_source_is_named():
     with pytest.raises(InputError, match="has no row with the source 'z'"):
         read_corpus(OUTPUTS[:2], references=GOLD)
+
+
+def test_a_file_of_sources_overrides_a_column_of_something_else(write):
+    outputs = [{"source": "wiki", "output": text} for text in "abcd"]
+    with pytest.warns(ParaevalWarning, match="paired by position"):
+        assert [item.source for item in read_corpus(outputs, sources=write("s.txt", SOURCES)).items] == SOURCES
+
+
+def test_references_are_joined_through_the_ids_of_the_sources():
+    sources = [{"id": number, "source": text} for number, text in enumerate("zyx")]
+    gold = [{"id": number, "ref": text} for number, text in ((1, "t"), (0, "u"), (2, "r"))]
+    items = read_corpus(OUTPUTS, sources=sources, references=gold).items
+    assert [item.references for item in items] == [("r",), ("t",), ("u",)]
+
+
+@pytest.mark.parametrize("suffix", ["parquet", None])
+def test_an_id_that_pandas_holds_as_an_index_joins(write, suffix):
+    sources = pandas.DataFrame({"source": list("xyz")}, pandas.RangeIndex(1, 4, name="id"))
+    outputs = pandas.DataFrame({"output": list("bca")}, pandas.Index([2, 3, 1], name="id"))
+
+    def paired(outputs, sources):
+        if suffix:
+            outputs, sources = write("p.parquet", outputs.to_parquet()), write("s.parquet", sources.to_parquet())
+        return [(*item.predictions, item.source) for item in read_corpus(outputs, sources=sources).items]
+
+    assert paired(outputs, sources) == [("b", "y"), ("c", "z"), ("a", "x")]
+    with pytest.raises(InputError, match="one pandas index in two orders"):
+        paired(outputs.rename_axis(None), sources.rename_axis(None))
 
 
 @pytest.mark.parametrize("column", ["caption", "annotations.caption"])
@@ -81,11 +137,20 @@ def test_candidates_that_follow_their_sources_keep_their_own_references(write):
     assert [item.references for item in read_corpus(outputs, candidates=2, **files).items] == [("r",), ("s",)]
 
 
-def test_batch_replies_out_of_order_are_joined_or_warned_of():
-    replies = [{"custom_id": "r10", "output": "b"}, {"custom_id": "r9", "output": "a"}]
-    requests = [{"custom_id": "r9", "source": "x"}, {"custom_id": "r10", "source": "y"}]
-    assert read_corpus(replies, sources=requests).items == [Item(("b",), "y"), Item(("a",), "x")]
-    with pytest.warns(ParaevalWarning, match="not in order of custom_id"):
+@given(strategies.permutations(range(8, 12)))
+def test_batch_replies_are_joined_in_any_order(order):
+    replies = [{"custom_id": f"r{number}", "output": str(number)} for number in order]
+    texts = [str(number) for number in range(8, 12)]
+    for sources in (texts, *([{name: f"r{text}", "source": text} for text in texts] for name in ("custom_id", "id"))):
+        items = read_corpus(replies, sources=sources, references=texts).items
+        assert items == [Item((str(number),), str(number), (str(number),)) for number in order]
+
+
+@pytest.mark.parametrize("ids", [("r7", "r2"), ("3fa", "9c1")])
+def test_batch_replies_that_cannot_be_placed_are_refused(ids):
+    replies = [{"custom_id": label, "output": "a"} for label in ids]
+    assert len(read_corpus(replies).items) == 2
+    with pytest.raises(InputError, match="custom_id does not place the rows"):
         read_corpus(replies, sources=["x", "y"])
 
 
@@ -122,5 +187,5 @@ def test_objects_of_rows_are_joined_by_their_keys(write):
 def test_any_shared_column_that_contradicts_the_position_is_named(column, values):
     gold = [{column: value, "ref": "r"} for value in "xyz"]
     read_corpus([{column: value, "output": "a"} for value in "xyz"], references=gold)
-    with pytest.warns(ParaevalWarning, match=f"values of '{column}' do not line up"):
+    with pytest.raises(InputError, match=f"values of '{column}' do not line up"):
         read_corpus([{column: value, "output": "a"} for value in values], references=gold)

@@ -16,6 +16,7 @@ LONG = (
     [
         ("r.csv", "source;prediction;rating\nx;a;4,333\ny;b;1,000\n", [4.333, 1]),
         ("r.tsv", "source\tprediction\trating\nx\ta\t4,333\ny\tb\t1,5\n", [4.333, 1.5]),
+        ("r.csv", "source,prediction,rating\nx,a,80%\ny,b,15 %\n", [0.8, 0.15]),
         ("r.csv", "source,prediction,rating\nx,a,Good\ny,b,bad\n", [1, 0]),
         ("r.csv", "source,prediction,rating1,rating2\nx,a,yes,no\ny,b,no,\n", [0.5, 0]),
         ("r.csv", 'source,prediction,ratings\nx,a,"[4, 5]"\ny,b,[1 2]\n', [4.5, 1.5]),
@@ -38,12 +39,16 @@ def test_an_unclear_rating_is_refused(write, first, second):
 
 
 def test_raters_and_aspects_are_not_more_pairs(write):
-    with pytest.warns(ParaevalWarning, match="5 rows for 2 pairs.*--rating-column meaning"):
-        mixed = read_ratings(write("r.csv", LONG))
-    assert mixed.pairs == [("x", "a"), ("y", "b")]
-    assert mixed.values.tolist() == [4, 1.5]
+    with pytest.raises(InputError, match=r"line 4: .* both meaning and fluency.*--rating-column meaning"):
+        read_ratings(write("r.csv", LONG))
     with pytest.warns(ParaevalWarning, match="3 rows for 2 pairs"):
         assert read_ratings(write("r.csv", LONG), columns={"rating": "meaning"}).values.tolist() == [4.5, 1]
+
+
+def test_a_metric_of_references_needs_no_source(run, write):
+    write("r.csv", "prediction,reference,rating\na b,a b,5\nc x,c d,3\ny z,e f,1\n")
+    assert "1.000" in run("correlate r.csv -m rouge-1").out
+    assert "no source column" in run("correlate r.csv -m rouge-1,self-bleu").error
 
 
 def test_a_chosen_reference_column_must_exist(write):

@@ -1,9 +1,12 @@
+import bz2
 import csv
 import io
 import json
+import lzma
 
 import numpy as np
 import pandas
+import pyarrow
 import pytest
 import sacrebleu
 from hypothesis import given, strategies
@@ -41,6 +44,14 @@ def workbook(**sheets):
     return buffer.getvalue()
 
 
+def arrow(open_writer):
+    table = pyarrow.Table.from_pandas(FRAME)
+    buffer = io.BytesIO()
+    with open_writer(buffer, table.schema) as writer:
+        writer.write_table(table, max_chunksize=2)
+    return buffer.getvalue()
+
+
 LAYOUTS = {
     "rows.jsonl": ROWS,
     "rows.txt": ROWS,
@@ -67,6 +78,12 @@ LAYOUTS = {
     "scored.jsonl": [{**row, "prediction": [[row["prediction"], 0.5]]} for row in ROWS],
     "chat.jsonl": [{"messages": chat(row["source"], row["prediction"]), "ref": row["reference"]} for row in ROWS],
     "rows.parquet": FRAME.set_axis([4, 9, 2]).to_parquet(),
+    "rows.feather": arrow(pyarrow.ipc.new_file),
+    "data.arrow": arrow(pyarrow.ipc.new_stream),
+    "rows.csv.zst": pyarrow.compress(FRAME.to_csv().encode(), "zstd", asbytes=True),
+    "rows.csv.xz": lzma.compress(FRAME.to_csv().encode()),
+    "rows.csv.bz2": bz2.compress(FRAME.to_csv().encode()),
+    "labelled.csv": FRAME.rename(columns={"source": "Text", "prediction": "paraphrase"}).to_csv(),
     "jsonl.parquet": ROWS,
     "rows.xlsx": workbook(notes=pandas.DataFrame({"note": ["from run 3"]}), results=FRAME),
     "titled.csv": "Results of run 3,,\n\n" + FRAME.to_csv(index=False),
@@ -96,8 +113,17 @@ def test_cells_that_pandas_would_change_stay_text(read, delimiter):
     assert [item.predictions[0] for item in read("p.csv" if delimiter == "," else "p.tsv", rows).items] == cells
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_users_apostrophes_and_line_breaks_are_unchanged(read, ending):
+    cells = ["'-x", "'=1+1", "a\rb", "a\r\nb", "a\nb"]
+    rows = ["source,prediction,note", *(f's{at},"{cell}","{cell}"' for at, cell in enumerate(cells)), "t,a\rb, -x"]
+    corpus = read("p.csv", ending.join(rows))
+    assert [item.predictions[0] for item in corpus.items] == [*cells, "a\rb"]
+    assert [row["note"] for row in corpus.columns] == [*cells, " -x"]
+
+
 @pytest.mark.parametrize("kind", ["csv", "tsv", "jsonl"])
-@given(strategies.lists(strategies.text("a \"',;\t\n=+@é\u2028", max_size=6).map(str.strip), min_size=1, max_size=4))
+@given(strategies.lists(strategies.text("a \"',;\t\r\n=+@é\u2028", max_size=6).map(str.strip), min_size=1, max_size=4))
 def test_what_we_write_reads_back(tmp_path_factory, kind, cells):
     path = tmp_path_factory.mktemp("back") / f"p.{kind}"
     rows = [{"source": f"s{at}", "prediction": cell} for at, cell in enumerate(cells)]
@@ -125,11 +151,18 @@ def test_what_we_write_reads_back(tmp_path_factory, kind, cells):
         ("p.tsv", "It rains.\tIt is wet.\nIt snows.\tIt is cold.\n", "no header, give the column's position"),
         ("p.jsonl", [{"id": "a", "reply": {"role": "bot", "text": "It is wet."}}] * 2, r"path such as reply\.text"),
         ("p.txt", "<set>\n<pair>a</pair>\n</set>\n", "is XML"),
+        ("p.yml", "- it rains\n- it snows\n", "is YAML"),
+        ("p.txt", "version: 2\nintents:\n- name: rain\n  examples: |\n    - is it wet\n", "is YAML"),
+        ("p.txt", "- source: it rains\n  prediction: it is wet\n", "is YAML"),
+        ("p.zst", b"\x28\xb5\x2f\xfd cut short", "damaged zstd"),
+        ("p.txt", "7\tIt rains.\n9\tIt snows.\n", "line 1: the lines hold tabs.*--prediction-column 2"),
+        ("p.txt", "output\nIt rains.\nIt snows.\n", "line 1: 'output' is a header"),
+        ("p.json", json.dumps({"q1": ROWS[:1], "q2": ROWS[1:]}), "a list of rows under each id"),
         ("p.parquet", b"PAR1\0\0 cut short", "as a Parquet file"),
         ("p.txt", "0 ||| a ||| 1\n2 ||| b ||| 1\n", "line 2: id 2 follows 0"),
         ("p.txt", "S-0\tx\nH-0\t-1\ta\nS-1\ty\n", "line 3: no H-1"),
     ],
-    ids=range(20),
+    ids=range(27),
 )
 def test_a_bad_table_names_its_line_and_fix(read, name, content, message):
     with pytest.raises(InputError, match=message):
@@ -156,6 +189,7 @@ def test_one_list_among_texts_stays_a_text(read):
         ('[\n  "a b",\n  "c"\n]', [("a b",), ("c",)]),
         ("['a b', 'c']\n['d']\n\n", [("a b", "c"), ("d",)]),
         ("id\toutput\n1\ta b\n", [("a b",)]),
+        ("Note: a b\n- c\n", [("Note: a b",), ("- c",)]),
         ("[1] a b\n[2] c\n", [("[1] a b",), ("[2] c",)]),
         ("<s> a <unk> </s>\n", [("<s> a <unk> </s>",)]),
     ],
@@ -193,9 +227,10 @@ def test_columns_go_by_position_unless_it_is_their_name(read, name, content):
     assert read(name, content, columns={"source": "1", "reference": "2", "prediction": "3"}).items == ITEMS
 
 
-def test_a_position_warns_of_a_header(read):
+def test_a_position_skips_a_plain_header_and_warns_of_a_doubtful_one(read):
+    assert read("p.csv", "id,output\n1,a\n", columns={"prediction": "2"}).items == [Item(("a",))]
     with pytest.warns(ParaevalWarning, match="line 1 looks like a header"):
-        assert len(read("p.csv", "id,output\n1,a\n", columns={"prediction": "2"}).items) == 2
+        assert len(read("p.csv", "no,new text\n1,It rains.\n", columns={"prediction": "2"}).items) == 2
 
 
 @pytest.mark.parametrize(

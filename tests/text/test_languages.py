@@ -30,6 +30,7 @@ CHINESE = ("我今天很想吃面条", "我今天很想吃米饭")
         (["Je voudrais réserver une table."], "fr"),
         (["Eu quero cancelar o meu pedido.", "Onde fica a estação?", S1], "pt"),
         (["Ik wil graag een tafel reserveren."], "nl"),
+        (["ninataka kununua tiketi ya treni", "tafadhali nisaidie kupata hoteli nzuri"] * 5, "sw"),
         (["Привет, мир"], "ru"),
         (["मुझे भूख लगी है"], "hi"),
         (["如何安装 Visual Studio Code"], "zh"),
@@ -53,6 +54,7 @@ def test_a_clear_language_is_found(texts, lang):
         ["Say 你好 to him"],
         ["\u03b1 \u03b2 \u03b3 decay"],
         ["reset password", "cancel order", "track parcel", "mute alarm", "pay invoice"] * 20,
+        ["bana domu relo", "kivu sato mepi", "zuno tari vela", "pupa lomi neka", "ibuprofen naproxen aspirin"] * 20,
         [GERMAN, S1, S2],
     ],
 )
@@ -88,6 +90,13 @@ def test_a_scorer_takes_the_language_of_each_call():
 def test_selection_takes_the_language_too():
     found, given = (paraeval.select(CHINESE[:1], sources=CHINESE[1:], by="jaccard", lang=lang) for lang in (None, "zh"))
     assert found.kept["score"].tolist() == given.kept["score"].tolist() != [100]
+
+
+def test_groups_that_name_their_language_are_each_scored_in_it(run, write):
+    pairs = {"zh": CHINESE, "en": (S1, S2)}
+    write("p.jsonl", [{"source": one, "prediction": other, "lang": lang} for lang, (one, other) in pairs.items()])
+    systems = run("score p.jsonl -m self-bleu --group-by lang --format json").json["systems"]
+    assert ["tok:zh" in system["metrics"]["self-bleu"]["signature"] for system in systems] == [True, False]
 
 
 def test_a_system_that_answers_in_another_language_does_not_choose_it():
