@@ -15,8 +15,6 @@ from paraeval.readers.sheet import filled_length
 from paraeval.readers.tables import Table
 from paraeval.readers.text import shown
 
-_TOLERATED_TABS = 0.1  # As a share of the lines.
-
 
 def read_sources(data: Any, columns: Columns, encoding: str | None) -> Corpus:
     """From plain lines, a list, or a table with a source or a text column. Blank lines at the end of a file go."""
@@ -29,7 +27,6 @@ def read_sources(data: Any, columns: Columns, encoding: str | None) -> Corpus:
         else:
             texts = ["".join(row) for row in files.side(path, "source").rows]
             cells = None
-            _refuse_rows(shown(path), texts)
         return _corpus(shown(path), texts[: filled_length(texts)], cells)
     if frames.is_table(data):
         table = frames.read_table(data, columns=columns, bare=role)
@@ -47,16 +44,6 @@ def _from_table(table: Table, role: str) -> tuple[list[str], list[dict[str, Any]
     own = table.find(role, required=True)
     others = [{column: cell for column, cell in cells.items() if column not in own} for _, cells in table.records]
     return list(table.single(role)), others
-
-
-def _refuse_rows(name: str, lines: Sequence[str]) -> None:
-    """A label that is sent with its text comes back reworded, or inside the paraphrase."""
-    with_tabs = [number for number, line in enumerate(lines, 1) if "\t" in line]
-    if len(with_tabs) > _TOLERATED_TABS * sum(map(bool, lines)):
-        raise InputError(
-            f"{name}, line {with_tabs[0]} holds a tab, like a row of a table. Name the texts' column by position, "
-            "such as --text-column 2. If the tabs belong to the texts, give those as JSONL."
-        )
 
 
 def _corpus(name: str, texts: Sequence[str], cells: Sequence[Mapping[str, Any]] | None, index: Any = None) -> Corpus:

@@ -292,15 +292,17 @@ def test_a_run_that_lost_most_sources_leaves_the_output_alone(paraphrase, write,
 
 def test_a_label_is_never_sent_with_its_text(paraphrase, write, chat_server):
     write("train.txt", ["1\tThe bed was soft.", "0\tThe room was cold."])
-    assert "train.txt, line 1 holds a tab" in paraphrase("train.txt").error
+    assert "tabs" in paraphrase("train.txt").error
     assert not chat_server.requests
-    assert predictions(paraphrase("train.txt -n 1 --text-column 2")) == [
+    assert predictions(paraphrase("train.txt -n 1 --source-column 2")) == [
         "The bed was soft. v0",
         "The room was cold. v0",
     ]
 
 
 def test_sources_are_checked_as_in_score(paraphrase, write):
+    write("intents.yml", ["nlu:", "- intent: greet"])
+    assert "is YAML" in paraphrase("intents.yml").error
     write("src.txt", ["<pad> Close the door.</s>"])
     assert "special tokens" in paraphrase("src.txt -n 1").err
 
