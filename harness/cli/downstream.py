@@ -52,7 +52,7 @@ class _DesignFlags:
 @options.once("--export", help="Write the training pool, one text a line, and stop.")
 @options.once("--paraphrases", help="The output of `paraphrase` or `filter`, or as many lines for each text.")
 @click.option("--paraphraser", metavar="NAME_OR_DIR", help="The model that makes five of each, if no file is given.")
-@flags.settings("asking", Paraphrasing(), "endpoint", "prompt", "concurrency")
+@flags.settings("asking", Paraphrasing(), "endpoint", "extra_body", "prompt", "concurrency")
 @click.option("--arms", metavar="ARM,...", multiple=True, help=f"Any of {', '.join(ARMS)}; all five by default.")
 @click.option("--size", metavar="N,...", multiple=True, help="Texts to train on.  [default: 500, 1000 and the pool]")
 @click.option("--shots", metavar="K,...", multiple=True, help="Texts of each class to train on, in place of --size.")

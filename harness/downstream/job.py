@@ -19,6 +19,7 @@ from harness.runs.progress import log
 from harness.runs.scheduler import Scheduler
 from harness.runs.settings import updated
 from paraeval.core.errors import InputError, unknown
+from paraeval.core.settings import parse_extra_body
 from paraeval.jobs.configuration import AnyPath, check_whole, configure, listed
 from paraeval.output.grid import FORMATS
 
@@ -109,6 +110,7 @@ def check_downstream(
     paraphrases: Any = None,
     paraphraser: AnyPath | None = None,
     endpoint: str | None = None,
+    extra_body: str | Mapping[str, object] | None = None,
     prompt: AnyPath | None = None,
     concurrency: int | None = None,
     classifier: AnyPath = BERT,
@@ -152,6 +154,7 @@ def check_downstream(
             of `paraeval.select`. A text with no row has no paraphrase. Those of dev and test texts are left out.
         paraphraser: The model that makes five paraphrases of each text, if `paraphrases` is not given.
         endpoint: The OpenAI-compatible server that has the `paraphraser`.
+        extra_body: Further fields for each request to that server.
         prompt: A file with the prompt for a chat model.
         concurrency: How many requests the server gets at once.
         classifier: `linear` for TF-IDF and a linear SVM, `embeddings` for a frozen sentence encoder and logistic
@@ -200,7 +203,13 @@ def check_downstream(
     """
     check_whole("seeds", seeds, least=1)
     columns = {"text": text_column, "label": label_column, "source": source_column, "prediction": prediction_column}
-    asking = {"model": paraphraser, "endpoint": endpoint, "prompt": prompt, "concurrency": concurrency}
+    asking = {
+        "model": paraphraser,
+        "endpoint": endpoint,
+        "extra_body": parse_extra_body(extra_body),
+        "prompt": prompt,
+        "concurrency": concurrency,
+    }
     design = Design(
         arms=ordered_arms(listed(arms) or ARMS),
         sizes=_sizes(size),

@@ -22,6 +22,7 @@ import pytest
 
 import paraeval
 from paraeval.core import spools
+from paraeval.core.keywords import with_keywords
 from paraeval.engine import journal, streaming
 from paraeval.engine.cache import Cache
 from paraeval.jobs.selected import table_of
@@ -92,6 +93,8 @@ def random_case(layout, chance):
     choices = {"top": [1, 2], "min": [5], "max": [95], "max_overlap": [40], "unwrap": [True], "normalize": ["lower"]}
     arguments = {name: chance.choice(values) for name, values in choices.items() if chance.random() < 0.4}
     arguments["by"] = chance.choice(["bleu", "self-bleu", "jaccard"])
+    if arguments.keys() & {"min", "max"}:  # One bound alone may not cut off the best.
+        arguments = {"min": 0, "max": 100} | arguments
     if chance.random() < 0.4:
         arguments["keep"] = chance.choice(["placeholders", "city"] if layout in TABLES else ["placeholders"])
     if layout in TABLES:
@@ -140,7 +143,8 @@ def test_the_command_writes_what_select_finds_in_memory(run, tmp_path, monkeypat
 
     shrink(monkeypatch)
     outcome = run(f"filter {path} {flags_of(arguments)} -o kept.{suffix} --rejected rejected.{suffix}")
-    assert outcome.err.splitlines() == [*(f"warning: {each.message}" for each in caught), *chosen.summary()]
+    told = list(map(with_keywords, outcome.err.splitlines()))
+    assert told == [*(f"warning: {each.message}" for each in caught), *chosen.summary()]
     for name in ("kept", "rejected"):
         assert content(tmp_path / f"{name}.{suffix}") == content(tmp_path / f"expected-{name}.{suffix}")
 
@@ -298,6 +302,7 @@ def test_a_metrics_warning_counts_the_whole_file_once(monkeypatch):
 KILLED = """
 import os, signal, sys
 from paraeval.cli import main
+from paraeval.core.keywords import with_keywords
 from paraeval.engine import journal
 from paraeval.output import rows
 journal.WRITE_SECONDS = 0

@@ -9,6 +9,7 @@ import harness
 import paraeval
 from harness.downstream import split as splitting
 from harness.downstream.labelled import Example
+from tests.chat_server import MODEL
 from tests.harness.support import labelled, reworded
 from tests.support import near
 
@@ -98,3 +99,9 @@ def test_shots_do_not_follow_the_classes_shares_and_a_small_class_gives_what_it_
         (size,) = split.sizes_by_shots([5])
     assert size.texts == 12
     assert collections.Counter(pool[place].label for place in split.drawn(size, 1)) == {"many": 5, "some": 5, "few": 2}
+
+
+def test_an_extra_body_reaches_the_paraphrasers_server(check, chat_server):
+    asking = f"--paraphraser {MODEL} --endpoint {chat_server.url} --extra-body '{{\"top_k\": 20}}'"
+    assert check(f"--split 6,6,6 --arms all --seeds 1 {asking}").status == 0
+    assert {request["top_k"] for request in chat_server.requests} == {20}
