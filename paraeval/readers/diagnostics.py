@@ -64,7 +64,7 @@ _STRUCTURES = (
         fix="JSON lists of texts are read in a column with a plural name, and --unwrap takes apart chat replies",
     ),
     Structure(
-        re.compile(r"""\[(?![\s\[({]*['"]|[\d\s,]*\])[^\[\]]*,[^\[\]]*\]\Z""").match,
+        re.compile(r"""\[(?![\s\[({]*['"]|[\d\s,]*\])[^\[\],]*+,[^\[\]]*+\]\Z""").match,
         tolerated=0.1,
         trait="look like lists whose texts have no quotes",
         fix='a comma may belong to a text, so write them as JSON lists, such as ["one text", "another"]',

@@ -1,5 +1,7 @@
 """Structure that is left in the texts is named, with the flag that reads it."""
 
+import time
+
 import pytest
 import sacrebleu
 
@@ -48,6 +50,13 @@ def test_brackets_and_angles_in_prose_are_no_structure():
     texts = ["[sic] the fox ran", "(the fox) ran (home)", "if a < b, the fox ran", '("the fox") ran']
     texts += ["1,000 foxes ran", "[12]", "the fox set the locale to en_US", "the fox ran ls | wc"]
     assert not notes(texts, texts)
+
+
+@pytest.mark.parametrize("piece", ["a,", "[", "['a", " ", "1", "a|"])
+def test_a_long_text_is_checked_in_linear_time(piece):
+    start = time.process_time()
+    notes([f"[{piece * (100_000 // len(piece))}x"], [S1])
+    assert time.process_time() - start < 2
 
 
 def test_paragraphs_on_both_sides_are_no_structure():
