@@ -1,93 +1,91 @@
-"""Which examples each adapter learns from, in which order, and which are kept for the trees."""
+"""Which examples each reader learns from, and in which order."""
 
 from __future__ import annotations
 
-from experiments.filter import corpora, public, tricks, written
+import math
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from experiments.filter import labelled, public, written
 from experiments.filter.adapter import Stage
+from experiments.filter.labelled import Family
 from experiments.filter.labels import Example
-from paraeval.filter.pairs import has_words
-from paraeval.readers.rated_sets import shuffled
+from paraeval.filter.problems import Span
 
-_PAWSX = ("pawsx-de", "pawsx-es", "pawsx-fr", "pawsx-zh")
-# The multilingual adapter reads no English PAWS, since PAWS-X's test pairs translate pairs from there.
-_FIRST_STAGE = {
-    "en": {"paws": 1200, "stsb": 1300, "sgdd": 1200, "llm-simplification": 600, "demetr": 600, "twitter": 450},
-    "multi": {"assin2": 500, "stsb-pt": 600, "bq": 300, **dict.fromkeys(_PAWSX, 220)},
-}
-_SECOND_STAGE = {
-    "en": {"paws": 400, "stsb": 450, "sgdd": 300, "llm-simplification": 200, "demetr": 150, "twitter": 130},
-    "multi": {"assin2": 150, "stsb-pt": 200, "bq": 119, **dict.fromkeys(_PAWSX, 60)},
-}
-_THIRD_STAGE = {"paws": 200, "stsb": 300, "sgdd": 250, "llm-simplification": 80, "demetr": 60}
-_FOR_TREES = {
-    "en": {"paws": 150, "stsb": 350, "sgdd": 300, "llm-simplification": 250, "demetr": 120, "twitter": 135},
-    "multi": {"assin2": 200, "stsb-pt": 250, "bq": 140, **dict.fromkeys(_PAWSX, 40)},
-}
+_ENGLISH_RATED = {"paws": 500, "stsb": 600, "sgdd": 200, "llm-simplification": 200, "demetr": 200}
+_SHORT_ENOUGH_TO_JOIN = 260
+"""Characters in a pair."""
 
 
-def rated_sets(family: str) -> list[str]:
-    return list({**_FIRST_STAGE[family], **_SECOND_STAGE[family], **_FOR_TREES[family]})
+def _for_readers(*patterns: str) -> list[Family]:
+    return [family for family in written.families(*patterns) if not written.is_for_trees(family)]
 
 
-def rewrites(family: str) -> list[written.Entry]:
-    return written.entries("en-*") + written.entries("hard-en") if family == "en" else written.entries("multi-*")
+def _rated(sizes: Mapping[str, int], rounds_before: int = 0) -> list[Family]:
+    """People's ratings teach the scale of meaning."""
+    seen = {name: size * rounds_before for name, size in sizes.items()}
+    return [[example] for example in public.rated(sizes, "train", after=seen)]
 
 
-def stages(family: str) -> list[Stage]:
-    both = [first_stage(family), second_stage(family)]
-    return [*both, third_stage()] if family == "en" else both
+def _sample(families: Sequence[Family], share: float, chance: random.Random) -> list[Family]:
+    return chance.sample(families, round(share * len(families)))
 
 
-def for_adapter(pattern: str) -> list[written.Entry]:
-    return [entry for entry in shuffled(written.entries(pattern)) if not entry.for_trees]
+def _some_reversed(families: Sequence[Family], share: float, chance: random.Random) -> list[Family]:
+    """A planted fault then stands in the source, so that odd wording alone does not give a bad rewrite away."""
+    return [
+        [example.reversed() for example in family]
+        if len(family) > 1 and all(example.is_reversible for example in family) and chance.random() < share
+        else family
+        for family in families
+    ]
 
 
-def first_stage(family: str) -> Stage:
-    """People's ratings teach the scale of meaning, and tricks teach what is not language at all."""
-    examples = public.rated(_FIRST_STAGE[family], "train")
-    if family == "en":
-        questions = shuffled(corpora.quora_training())
-        # Duplicate questions ask the same thing but often differ in details, so they speak only to meaning.
-        examples += [Example("quora", "en", *pair, meaning=0.85) for pair in questions[:300]]
-        examples += tricks.played("en", [(source, source) for source, _ in questions[300:2000]], 20, "first stage")
-    else:
-        sentences = shuffled(corpora.tatoeba())
-        examples += [Example("tatoeba", "pt", *pair, meaning=0.95, faithful=0.9) for pair in sentences[:200]]
-        examples += tricks.played("pt", sentences[200:], 10, "first stage")
-    kept = [example for example in examples if example.origin != "filler"]
-    return Stage(f"{family}, rated sets", kept, first_rate=6e-4, last_rate=5e-4)
+def _joined(families: Sequence[Family], count: int, chance: random.Random) -> list[Family]:
+    """Families with a faithful pair put before or after, as in a part of a document that has several sentences."""
+    short = [family for family in families if len(family[0].source + family[0].prediction) < _SHORT_ENOUGH_TO_JOIN]
+    short = [family for family in short if family[0].faithful == 1 and family[0].source.endswith((".", "\u3002"))]
+    joined = []
+    for family in chance.sample(short, count):
+        other, *_ = chance.choice([each for each in short if each[0].lang == family[0].lang and each is not family])
+        other_first = chance.random() < 0.5
+        moved = chance.random() < 0.2
+        joined.append([_join(example, other, other_first, other_first != moved) for example in family[:2]])
+    return joined
 
 
-def second_stage(family: str) -> Stage:
-    """Rewrites teach faithfulness, while more rated pairs keep the scale of meaning in place."""
-    own = for_adapter(f"{family}-*")
-    examples = public.rated(_SECOND_STAGE[family], "train", after=_FIRST_STAGE[family])
-    examples += written.direct(own)
-    examples += written.crossed(own, "second stage")
-    examples += written.spoiled(own, 35 if family == "en" else 4, "second stage")
-    examples += [entry.example(entry.source, entry.source) for entry in own[:60]]
-    if family != "en":  # What it learns in English carries over to other languages.
-        examples += written.direct(for_adapter("en-*")[:300] + for_adapter("hard-en")[:150])
-    return Stage(f"{family}, rewrites", examples, first_rate=6e-4, last_rate=6e-5)
+def _join(example: Example, other: Example, first_in_source: bool, first_in_prediction: bool) -> Example:
+    source, in_source = _beside(example.source, example.in_source, other.source, first_in_source)
+    prediction, in_prediction = _beside(
+        example.prediction, example.in_prediction, other.prediction, first_in_prediction
+    )
+    return replace(
+        example,
+        source=source,
+        prediction=prediction,
+        in_source=in_source,
+        in_prediction=in_prediction,
+        meaning=math.nan,
+        equivalent=example.equivalent * other.equivalent,
+    )
 
 
-def third_stage() -> Stage:
-    """Rewrites that take knowledge or a close reading, among enough of the rest that it is not forgotten."""
-    hard, usual = for_adapter("hard-en"), for_adapter("en-*")[:150]
-    seen = {name: _FIRST_STAGE["en"][name] + _SECOND_STAGE["en"][name] for name in _THIRD_STAGE}
-    examples = public.rated(_THIRD_STAGE, "train", after=seen)
-    examples += written.direct(hard)
-    examples += written.crossed(hard + usual, "third stage")
-    examples += written.spoiled(hard, 10, "third stage")
-    return Stage("en, hard rewrites", examples, first_rate=3.5e-4, last_rate=2e-5)
+def _beside(text: str, span: Span | None, other: str, other_first: bool) -> tuple[str, Span | None]:
+    if not other_first:
+        return f"{text} {other}", span
+    shift = len(other) + 1
+    return f"{other} {text}", (span[0] + shift, span[1] + shift) if span else None
 
 
-def for_trees(family: str) -> list[Example]:
-    """Pairs that the adapter has not seen, so that the trees learn how far to trust it on new text."""
-    own = [entry for entry in rewrites(family) if entry.for_trees]
-    examples = public.rated(_FOR_TREES[family], "dev")
-    examples += written.direct(own)
-    examples += shuffled(list(written.shortened(own)))[:150]
-    examples += written.spoiled(own, 25 if family == "en" else 2, "trees")
-    examples += [entry.example(entry.source, entry.source) for entry in own[:30]]
-    return [example for example in examples if has_words(example.source) and has_words(example.prediction)]
+def english_first(rate: float) -> Stage:
+    """Real rewrites stop false alarms, and planted and written faults keep the reader sharp, so all are mixed."""
+    chance = random.Random("first")
+    real = labelled.families("train")
+    jobs = _for_readers("jobs-en-maths", "jobs-en-informal")
+    short = _for_readers("en-*", "hard-en")
+    families = _some_reversed([*real, *jobs, *_sample(short, 0.5, chance)], 0.25, chance)
+    families += _joined([*real, *jobs], 250, chance)
+    families += _rated(_ENGLISH_RATED)
+    families += [[example] for example in written.tricked(short, 22, "first")]
+    return Stage("English, first round", families, first_rate=rate, last_rate=rate * 0.6)

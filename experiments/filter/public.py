@@ -11,13 +11,11 @@ from paraeval.readers.rated_sets import RATED_SETS, Rated, Split
 
 # A rating is taken as a verdict on faithfulness only at the ends of its scale: up to the first, from the second.
 _CLEAR_RATINGS = {
-    "stsb": (0.6, 0.95),
-    "stsb-pt": (0.6, 0.95),
+    "stsb": (0.5, 0.9),
+    "stsb-pt": (0.5, 0.9),
     "assin2": (0.6, 0.98),
     "sgdd": (0.5, 1.0),
     "llm-simplification": (0.5, math.inf),
-    "twitter": (0.5, math.inf),
-    "bq": (0.4, math.inf),
 }
 _UNRELATED = 0.15
 
@@ -38,4 +36,4 @@ def _example(name: str, row: Rated) -> Example:
     unfaithful_up_to, faithful_from = _CLEAR_RATINGS[name]
     faithful = 0.0 if row.meaning <= unfaithful_up_to else 1.0 if row.meaning >= faithful_from else math.nan
     fault = Kind.UNRELATED if name.startswith("stsb") and row.meaning < _UNRELATED else None
-    return Example(name, lang, row.source, row.prediction, row.meaning, faithful, fault)
+    return Example(name, lang, row.source, row.prediction, row.meaning, faithful, fault=fault)

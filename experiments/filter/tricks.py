@@ -244,6 +244,8 @@ class Trick:
 
 
 _SPACED = ("en", "pt", "es", "fr", "de", "it", "nl")
+LANGUAGES = (*_SPACED, "zh", "ru")
+"""Those whose words the tricks can find."""
 TRICKS = {
     "filler": Trick(filler, None, tuple(_FILLERS)),
     "typo": Trick(typo, Kind.GARBLED, _SPACED),

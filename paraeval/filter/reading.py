@@ -13,7 +13,8 @@ FAITHFUL = 0
 """The output that gives the log odds that a rewrite says all that its source does, and no more."""
 MEANING = 1
 """The output that follows people's graded ratings of meaning."""
-FIRST_FAULT = 2
+EQUIVALENT = 2
+FIRST_FAULT = 3
 FAULTS = (
     Kind.LOST,
     Kind.ADDED,

@@ -125,6 +125,17 @@ class Bert(Architecture):
         return self._feed(self._words[ids] + self._types[types] + self._positions[positions])
 
 
+def distance_buckets(distances: Array, config: Config) -> Array:
+    """The row of DeBERTa's relative embeddings for each distance. Far ones share rows, on a logarithmic scale."""
+    span = config["position_buckets"]
+    near = span // 2
+    farthest = config["max_position_embeddings"] - 1
+    growth = np.log(np.maximum(np.abs(distances), near) / near) / math.log(farthest / near)
+    far = (np.ceil(growth * (near - 1)) + near) * np.sign(distances)
+    rows = np.where(np.abs(distances) <= near, distances, far) + span
+    return np.asarray(np.clip(rows, 0, 2 * span - 1), np.int64)
+
+
 class Deberta(Architecture):
     """Class logits of DeBERTa-v3."""
 
@@ -185,13 +196,7 @@ class Deberta(Architecture):
 
     def inputs(self, ids: Array, types: Array) -> dict[str, Array]:
         count, length = ids.shape
-        span = self.config["position_buckets"]
-        near = span // 2
-        farthest = self.config["max_position_embeddings"] - 1
-        distance = np.arange(length)[:, None] - np.arange(length)
-        growth = np.log(np.maximum(np.abs(distance), near) / near) / math.log(farthest / near)
-        far = (np.ceil(growth * (near - 1)) + near) * np.sign(distance)
-        buckets = np.clip(np.where(np.abs(distance) <= near, distance, far) + span, 0, 2 * span - 1).astype(np.int64)
+        buckets = distance_buckets(np.arange(length)[:, None] - np.arange(length), self.config)
         offsets = buckets - buckets.min()
         size = (count, self.heads, length, length)
         return self._feed(

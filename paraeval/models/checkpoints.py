@@ -20,6 +20,7 @@ BERT_MULTILINGUAL = "google-bert/bert-base-multilingual-cased"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MINILM_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 NLI = "cross-encoder/nli-deberta-v3-small"
+NLI_XSMALL = "cross-encoder/nli-deberta-v3-xsmall"
 NLI_BASE = "cross-encoder/nli-deberta-v3-base"
 NLI_MULTILINGUAL = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 DISTILGPT2 = "distilbert/distilgpt2"
@@ -32,6 +33,7 @@ PINS = {
     MINILM: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     MINILM_MULTILINGUAL: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
     NLI: "fa2804872c3b4bd748f38c0185cc85775361e735",
+    NLI_XSMALL: "a150876415327c80daeff35ca6f68f5ed8cf5c24",
     NLI_BASE: "6c749ce3425cd33b46d187e45b92bbf96ee12ec7",
     NLI_MULTILINGUAL: "8adb042d524ecd5c26d3e3ba0e3fbcf7e2d0864c",
     DISTILGPT2: "2290a62682d06624634c1f46a6ad5be0f47f38aa",
