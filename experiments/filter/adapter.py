@@ -103,7 +103,9 @@ class Trainer:
         pairs = [(example.source, example.prediction) for example in family]
         return [
             _Row(example, encoded.ids, token_targets(example, spans, encoded.types))
-            for example, encoded, spans in zip(family, self._tokenizer(pairs), self._tokenizer.spans(pairs), strict=True)
+            for example, encoded, spans in zip(
+                family, self._tokenizer(pairs), self._tokenizer.spans(pairs), strict=True
+            )
             if len(encoded.ids) <= _LONGEST
         ]
 

@@ -1,6 +1,6 @@
-"""Rebuilds the shipped models of release 2: `python -m experiments.filter.build [--only STEP] [en] [multi]`.
+"""Rebuilds the shipped models: `python -m experiments.filter.build [--only adapter|trees] [READER ...]`.
 
-An interrupted run resumes.
+`PARAEVAL_DATA` must name a folder that has `labelled`. An interrupted run resumes.
 """
 
 from __future__ import annotations
@@ -8,59 +8,49 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from experiments.filter import curriculum, fitting, student, teaching
+from experiments.filter import curriculum, fitting
 from experiments.filter.adapter import Trainer
-from paraeval.filter import blocks
+from experiments.filter.deberta import AdapterShape
 from paraeval.filter.features import FeatureSet
-from paraeval.filter.model import MULTILINGUAL, edition, shipped_path
+from paraeval.filter.model import shipped_path
+from paraeval.filter.reader import READERS, Reader
+from paraeval.models.checkpoints import NLI_XSMALL, resolve
 
-_FAMILIES = ("en", MULTILINGUAL)
 _PROGRESS = Path("runs/filter")
+_FITS = {"filter": fitting.fit_filter, "strict": fitting.fit_strict, "meaning": fitting.fit_meaning}
 
 
-def build_adapter(family: str) -> None:
-    block = blocks.ENGLISH_READER if family == "en" else blocks.MULTILINGUAL_READER
+def build_adapter(reader: Reader) -> None:
+    rank, frozen = (24, 1) if reader.model == NLI_XSMALL else (16, 4)
     _PROGRESS.mkdir(parents=True, exist_ok=True)
-    trainer = Trainer(block.unadapted, _PROGRESS / f"{family}.pt")
-    for stage in curriculum.stages(family):
+    trainer = Trainer(resolve(reader.model), AdapterShape(rank, frozen, reader.layers), _PROGRESS / f"{reader.name}.pt")
+    for stage in curriculum.stages(reader):
         trainer.run(stage)
-    trainer.save_adapter(block.adapter_path)
+    trainer.save_adapter(reader.adapter)
 
 
-def build_student(family: str) -> None:
-    block = blocks.ENGLISH_STUDENT if family == "en" else blocks.MULTILINGUAL_STUDENT
-    examples = teaching.lessons(family)
-    student.save(student.train(examples, student.token_states(examples, block.checkpoint)), block.adapter_path)
-
-
-def build_trees(family: str, *, fast: bool = False) -> None:
-    offered = FeatureSet.for_training("fast" if fast else "full", family)
-    examples = curriculum.for_trees(family)
+def build_trees(reader: Reader) -> None:
+    family, _, size = reader.name.partition("-")
+    offered = FeatureSet.for_training(size or "full", family)
+    examples = fitting.examples_for(family)
     columns = fitting.features(offered, examples)
-    for score, fit in (("filter", fitting.fit_filter), ("meaning", fitting.fit_meaning)):
-        model, path = fit(family, offered, examples, columns), shipped_path(score, family, edition(fast=fast))
-        model.save(path)
-        model.save_check(path, model.card.feature_set.matrix(columns)[0])
-        print(f"Wrote {path.name}.")
+    for score, fit in _FITS.items():
+        fit(family, offered, examples, columns).save(shipped_path(score, reader))
 
 
-def build_fast_trees(family: str) -> None:
-    build_trees(family, fast=True)
-
-
-_STEPS = {"adapter": build_adapter, "trees": build_trees, "student": build_student, "fast-trees": build_fast_trees}
+_STEPS = {"adapter": build_adapter, "trees": build_trees}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("families", nargs="*", default=_FAMILIES)
-    parser.add_argument("--only", choices=_STEPS, action="append", help="Run this step; may be repeated.")
+    parser.add_argument("readers", nargs="*", default=READERS)
+    parser.add_argument("--only", choices=_STEPS)
     arguments = parser.parse_args()
-    if set(arguments.families) - set(_FAMILIES):
-        parser.error(f"choose from {' and '.join(_FAMILIES)}")
-    for family in arguments.families:
-        for step in arguments.only or _STEPS:
-            _STEPS[step](family)
+    if set(arguments.readers) - set(READERS):
+        parser.error(f"choose from {', '.join(READERS)}")
+    for name in arguments.readers:
+        for step in [arguments.only] if arguments.only else _STEPS:
+            _STEPS[step](READERS[name])
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ import torch
 from torch.nn import functional
 
 from experiments.filter.int8 import Int8Linear
-from paraeval.filter.reading import FIRST_FAULT, OUTPUTS
+from paraeval.filter.reader import FIRST_FAULT, OUTPUTS
 from paraeval.models.architectures import distance_buckets
 from paraeval.models.checkpoints import Checkpoint
 from paraeval.models.weights import Weights
@@ -33,11 +33,11 @@ _LINEAR = (
 
 @dataclass(frozen=True)
 class AdapterShape:
-    """`layers` are the model's layers that are run. The lowest `frozen` get no adapter, so need no gradient."""
+    """The lowest `frozen` of the `layers` that are run get no adapter, so no gradient has to reach them."""
 
     rank: int
     frozen: int
-    layers: tuple[int, ...] = tuple(range(12))
+    layers: int
 
 
 class AdaptedDeberta:
@@ -46,14 +46,14 @@ class AdaptedDeberta:
     def __init__(self, checkpoint: Checkpoint, shape: AdapterShape, *, int8: bool = True) -> None:
         self._config = checkpoint.json("config.json")
         self._weights = Weights(checkpoint)
-        self._layers = shape.layers
+        self._layers = range(shape.layers)
         self._int8 = int8
         self._frozen: dict[str, Any] = {}
         self._products: dict[str, Callable[[Any], Any]] = {}
         self._relative = self._normalise(self._weight("encoder.rel_embeddings.weight"), "encoder.LayerNorm")
 
         self.trained: dict[str, Any] = {}
-        adapted = [f"encoder.layer.{index}.{part}" for index in shape.layers[shape.frozen :] for part in _LINEAR]
+        adapted = [f"encoder.layer.{index}.{part}" for index in self._layers[shape.frozen :] for part in _LINEAR]
         for name in (*adapted, "pooler.dense"):
             rows, columns = self._weight(f"{name}.weight").shape
             self.trained[f"{name}.down"] = torch.randn(shape.rank, columns) / math.sqrt(3 * columns)

@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from experiments.filter.labels import Example
 from paraeval.filter.problems import Span
-from paraeval.filter.reading import EQUIVALENT, FAITHFUL, FAULTS, FIRST_FAULT, MEANING
+from paraeval.filter.reader import EQUIVALENT, FAITHFUL, FAULTS, FIRST_FAULT, MEANING
 from paraeval.readers.rated_sets import RATED_SETS
 
 _MEANING_WEIGHT = 2.0

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from experiments.filter.labels import Example
 from paraeval.filter.problems import Kind
-from paraeval.text.canonical import is_copy
+from paraeval.text.equality import is_copy
 
 Words = list[str]
 

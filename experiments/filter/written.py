@@ -52,7 +52,9 @@ def _with_faults(record: Any) -> Family:
 def _with_bad_rewrites(record: Any) -> list[Family]:
     """Only the first bad rewrite is its good one with a fault put in, so only there are the words at fault known."""
     goods = [_good(record, text) for text in record["good"]]
-    first, second = (good.spoiled(bad["text"], Kind(bad["kind"])) for good, bad in zip(goods, record["bad"], strict=True))
+    first, second = (
+        good.spoiled(bad["text"], Kind(bad["kind"])) for good, bad in zip(goods, record["bad"], strict=True)
+    )
     return [[goods[0], first], [goods[1], replace(second, in_source=None, in_prediction=None)]]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from paraeval.core.arrays import Array
 from paraeval.engine import cache as caching
-from paraeval.filter.blocks import Block
+from paraeval.filter.blocks import REVISION, Block
 from paraeval.filter.features import Columns, FeatureSet
 from paraeval.filter.pairs import Pairs
 
@@ -35,10 +35,10 @@ def extract(
 
 def recall(cache: caching.Cache | None, block: Block, pairs: Pairs) -> Array:
     """A block's rows. Those that took a model's time are kept."""
-    if cache is None or not block.model:
+    if cache is None or not block.checkpoints:
         return block.compute(pairs)
     signature = block.signature
-    keys = [caching.key(signature, pairs.models.precision, pairs.lang, pair) for pair in pairs.raw]
+    keys = [caching.key(signature, REVISION, pairs.models.precision, pairs.lang, pair) for pair in pairs.raw]
     found = cache.load(keys)
     if missing := {key: index for index, key in enumerate(keys) if key not in found}:
         rows = block.compute(pairs.at(missing.values())).astype("<f8")

@@ -1,6 +1,6 @@
-"""The Filter: feature blocks, the trees that read them, the rubric's rules, and saying what is wrong with a rewrite.
+"""The Filter: exact checks, the alignment of sentences, a neural reader, XGBoost's trees and the rubric.
 
-`grading.grade` is the path of a pair. Each block is one file in `blocks`, and the exact checks are in `checks`.
+`grading.grade` is the path of a pair.
 """
 
-__all__ = ["blocks", "features", "grading", "model", "pairs", "problems", "reasons", "training"]
+__all__ = ["blocks", "features", "grading", "model", "pairs", "problems", "training"]

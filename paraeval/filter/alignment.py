@@ -3,24 +3,31 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from paraeval.core.arrays import Array, starts_of
+from paraeval.core.arrays import Array
 from paraeval.filter.pairs import Pair, Pairs
 from paraeval.models.checkpoints import Checkpoint
 from paraeval.models.loaded import Encoder, States
 from paraeval.models.matching import unit
 from paraeval.models.tasks import Task
+from paraeval.text import markdown
 from paraeval.text.canonical import canonical
 from paraeval.text.sentences import Span, halves, sentence_spans
 
-_READ_WHOLE = 64
-"""A pair of up to this many tokens is one part: a reader loses nothing in it, and sees what its pronouns mean."""
+_READ_WHOLE = 240
+"""A pair of up to this many bytes is one part: a reader loses nothing in it, and sees what its pronouns mean."""
+_CANDIDATES = 6
+"""A sentence's tokens are matched with those of only this many others, which keeps the time linear."""
+_DISTANCE_COST = 0.02
+"""In cosine, for each e-fold distance in sentences. It tells repeated sentences apart."""
 _SHARED_CLAUSE = 0.07
 """A sentence also goes with a second one that raises its tokens' mean cosine by this much."""
+_LARGEST_MERGED = 160
+"""Tokens. Shared clauses do not join parts beyond this size."""
 _MARKS = " .?!,;:\u3002"
 
 
@@ -32,7 +39,22 @@ class Passage:
     spans: Sequence[Span]
 
     def __str__(self) -> str:
-        return " ".join(self.text[start:end].strip() for start, end in self.spans)
+        return " ".join(self.text[start:end] for start, end in self.spans)
+
+    def locate(self, place: int) -> tuple[Span, int]:
+        """The sentence that holds a place in `str(self)`, and what to add to such places to get those in the text."""
+        offset = 0
+        for start, end in self.spans:
+            if place < offset + end - start:
+                break
+            offset += end - start + 1
+        else:
+            offset -= end - start + 1
+        return (start, end), start - offset
+
+    def holds(self, span: Span | None) -> bool:
+        """Whether some words of the text begin in this passage."""
+        return span is not None and any(start < span[1] and span[0] < end for start, end in self.spans)
 
     def halves(self) -> tuple[Passage, Passage]:
         spans = self.spans if len(self.spans) > 1 else halves(self.text, self.spans[0])
@@ -46,6 +68,7 @@ class Part:
 
     source: Passage
     prediction: Passage
+    is_heading: bool = False
 
     @property
     def pair(self) -> Pair:
@@ -66,6 +89,14 @@ class Part:
 
 
 @dataclass(frozen=True)
+class Outline:
+    """A text's sentences, among them the rows of its tables, and its headings. Code is left to the exact checks."""
+
+    sentences: tuple[Span, ...]
+    headings: tuple[Span, ...] = ()
+
+
+@dataclass(frozen=True)
 class Sentences:
     """A text with a sentence encoder's token states for each of its sentences."""
 
@@ -73,80 +104,123 @@ class Sentences:
     spans: Sequence[Span]
     states: Sequence[States]
 
-    @property
-    def sizes(self) -> Array:
-        return np.array([len(states.ids) - 2 for states in self.states])
 
-    def joined(self) -> States:
-        """As one text, between the markers of its first and last sentences."""
-        if len(self.states) == 1:
-            return self.states[0]
-        first, last = self.states[0], self.states[-1]
-        ids = [first.ids[:1], *(states.ids[1:-1] for states in self.states), last.ids[-1:]]
-        vectors = [first.vectors[:1], *(states.vectors[1:-1] for states in self.states), last.vectors[-1:]]
-        return States(np.concatenate(ids), np.concatenate(vectors), truncated=False)
-
-    def of(self, passage: Passage) -> States:
-        """The states of some of the sentences, as one text."""
-        by_span = dict(zip(self.spans, self.states, strict=True))
-        return Sentences(self.text, passage.spans, [by_span[span] for span in passage.spans]).joined()
-
-    def passage(self, chosen: Array | slice = slice(None)) -> Passage:
-        return Passage(self.text, [self.spans[index] for index in np.arange(len(self.spans))[chosen]])
+def align(pairs: Pairs, encoder: Checkpoint) -> list[list[Part]]:
+    """Each pair's parts, in the order of its source. The encoder runs only where both texts have several sentences."""
+    parts = [_as_one_part(pair, pairs.lang) for pair in pairs.raw]
+    long = [index for index, found in enumerate(parts) if not found]
+    texts = encode_sentences(pairs.at(long), encoder)
+    for index in long:
+        source, prediction = pairs.raw[index]
+        parts[index] = _linked_parts(texts[source], texts[prediction])
+    return [
+        sorted([*found, *_headings(pair, pairs.lang)], key=lambda part: part.source.spans[0])
+        for pair, found in zip(pairs.raw, parts, strict=True)
+    ]
 
 
-def sentence_encoder(checkpoint: Checkpoint) -> Encoder:
-    return Encoder(checkpoint, Task("states", checkpoint.depth()))
+@functools.lru_cache(maxsize=1 << 10)
+def outline(text: str, lang: str) -> Outline:
+    sentences: list[Span] = []
+    headings: list[Span] = []
+    for block in markdown.blocks(text):
+        start, end = block.span
+        if block.kind == "heading":
+            headings.append(block.span)
+        elif block.kind == "row":
+            sentences.append(block.span)
+        elif block.kind == "paragraph":
+            sentences += _sentences(text, start, end, lang)
+    if sentences:
+        return Outline(tuple(sentences), tuple(headings))
+    return Outline(tuple(headings or _sentences(text, 0, len(text), lang) or [(0, len(text))]))
 
 
-def plain_sentence(sentence: str) -> str:
-    """As the sentence encoder reads it."""
-    return canonical(sentence).rstrip(_MARKS) + "."
+def _sentences(text: str, start: int, end: int, lang: str) -> list[Span]:
+    spans = ((start + first, start + last) for first, last in sentence_spans(text[start:end], lang))
+    return [(first, first + len(text[first:last].rstrip())) for first, last in spans]
 
 
 def encode_sentences(pairs: Pairs, checkpoint: Checkpoint) -> dict[str, Sentences]:
     """By text. The run keeps the states, so that asking again costs little."""
-    plain = {text: _plain_sentences(text, pairs.lang) for pair in pairs.raw for text in pair}
-    sentences = [sentence for by_span in plain.values() for sentence in by_span.values()]
-    states = pairs.models.states(sentence_encoder(checkpoint), sentences)
-    return {
-        text: Sentences(text, list(by_span), [states[sentence] for sentence in by_span.values()])
-        for text, by_span in plain.items()
-    }
+    spans = {text: outline(text, pairs.lang).sentences for pair in pairs.raw for text in pair}
+    if not spans:
+        return {}
+    plain = {text: [_plain(text[start:end]) for start, end in found] for text, found in spans.items()}
+    encoder = Encoder(checkpoint, Task("states", checkpoint.depth()))
+    states = pairs.models.states(encoder, [sentence for found in plain.values() for sentence in found])
+    return {text: Sentences(text, spans[text], [states[sentence] for sentence in plain[text]]) for text in spans}
 
 
-@functools.lru_cache(maxsize=1 << 12)
-def _plain_sentences(text: str, lang: str) -> Mapping[Span, str]:
-    spans = sentence_spans(text, lang) or [(0, len(text))]
-    return {(start, end): plain_sentence(text[start:end]) for start, end in spans}
+def token_states(sentences: Sequence[States]) -> States:
+    """Sentences as one text, between the markers of the first and the last."""
+    if len(sentences) == 1:
+        return sentences[0]
+    first, last = sentences[0], sentences[-1]
+    ids = [first.ids[:1], *(states.ids[1:-1] for states in sentences), last.ids[-1:]]
+    vectors = [first.vectors[:1], *(states.vectors[1:-1] for states in sentences), last.vectors[-1:]]
+    return States(np.concatenate(ids), np.concatenate(vectors), truncated=False)
 
 
-def align(source: Sentences, prediction: Sentences) -> list[Part]:
-    """Each sentence is linked to those that hold its words, and sentences that are linked make one part."""
+def _plain(sentence: str) -> str:
+    """As the sentence encoder reads it."""
+    return canonical(sentence).rstrip(_MARKS) + "."
+
+
+def _as_one_part(pair: Pair, lang: str) -> list[Part]:
+    """Nothing, if the pair has to be aligned."""
+    source, prediction = (Passage(text, outline(text, lang).sentences) for text in pair)
     has_one_sentence = min(len(source.spans), len(prediction.spans)) == 1
-    if has_one_sentence or source.sizes.sum() + prediction.sizes.sum() <= _READ_WHOLE:
-        return [Part(source.passage(), prediction.passage())]
+    is_short = len(f"{source}{prediction}".encode(errors="replace")) <= _READ_WHOLE
+    return [Part(source, prediction)] if has_one_sentence or is_short else []
 
-    from scipy.sparse import bmat
-    from scipy.sparse.csgraph import connected_components
 
-    cosines = unit(source.joined().vectors[1:-1]) @ unit(prediction.joined().vectors[1:-1]).T
-    forwards = _links(cosines, source.sizes, prediction.sizes)
-    backwards = _links(cosines.T, prediction.sizes, source.sizes)
-    count, labels = connected_components(bmat([[None, forwards], [backwards, None]]), directed=False)
-    of_source, of_prediction = np.split(labels, [len(source.spans)])
+def _headings(pair: Pair, lang: str) -> list[Part]:
+    """Where the texts have as many headings, they go together in order. A heading more or less is no fault."""
+    source, prediction = pair
+    before, after = outline(source, lang).headings, outline(prediction, lang).headings
+    if len(before) != len(after):
+        return []
     return [
-        Part(source.passage(of_source == label), prediction.passage(of_prediction == label)) for label in range(count)
+        Part(Passage(source, [old]), Passage(prediction, [new]), is_heading=True)
+        for old, new in zip(before, after, strict=True)
     ]
 
 
-def _links(cosines: Array, sizes: Array, other_sizes: Array) -> Array:
-    """For each sentence of one text, which sentences of the other it goes with."""
-    best = np.maximum.reduceat(cosines, starts_of(other_sizes), axis=1)
-    links = np.zeros((len(sizes), len(other_sizes)), bool)
-    for sentence, tokens in enumerate(np.split(best, starts_of(sizes)[1:])):
-        nearest = tokens.mean(axis=0).argmax()
-        gains = (tokens - tokens[:, [nearest]]).clip(0).mean(axis=0)
-        links[sentence, nearest] = True
-        links[sentence, gains.argmax()] |= gains.max() > _SHARED_CLAUSE
-    return links
+def _linked_parts(source: Sentences, prediction: Sentences) -> list[Part]:
+    """Each sentence is linked to those that hold its words, and sentences that are linked make one part."""
+    from scipy.cluster.hierarchy import DisjointSet
+
+    tokens = [unit(states.vectors[1:-1]) for states in (*source.states, *prediction.states)]
+    count = len(source.spans)
+    sides = range(count), range(count, len(tokens))
+    links = [*_links(tokens, *sides), *_links(tokens, *reversed(sides))]
+    groups = DisjointSet(range(len(tokens)))
+    for gain, sentence, other in sorted(links, reverse=True):
+        is_nearest = gain == np.inf
+        if is_nearest or sum(len(tokens[i]) for i in groups.subset(sentence) | groups.subset(other)) <= _LARGEST_MERGED:
+            groups.merge(sentence, other)
+    return [
+        Part(
+            Passage(source.text, [source.spans[index] for index in members if index < count]),
+            Passage(prediction.text, [prediction.spans[index - count] for index in members if index >= count]),
+        )
+        for members in map(sorted, groups.subsets())
+    ]
+
+
+def _links(tokens: Sequence[Array], sentences: range, others: range) -> Iterator[tuple[float, int, int]]:
+    """What a sentence gains from another, and the two. The gain from its nearest is infinite."""
+    centres = unit(np.array([tokens[other].mean(axis=0) for other in others]))
+    places = np.arange(len(others))
+    for position, sentence in enumerate(sentences):
+        expected = (position + 0.5) * len(others) / len(sentences) - 0.5
+        costs = _DISTANCE_COST * np.log1p(np.abs(places - expected))
+        closeness = centres @ unit(tokens[sentence].mean(axis=0)) - costs
+        candidates = np.argsort(-closeness, kind="stable")[:_CANDIDATES]
+        best = np.array([(tokens[sentence] @ tokens[others[index]].T).max(axis=1) for index in candidates])
+        nearest = (best.mean(axis=1) - costs[candidates]).argmax()
+        yield np.inf, sentence, others[candidates[nearest]]
+        gains = (best - best[nearest]).clip(0).mean(axis=1)
+        if gains.max() > _SHARED_CLAUSE:
+            yield float(gains.max()), sentence, others[candidates[gains.argmax()]]

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from paraeval.core.arrays import Array
-from paraeval.filter import blocks
-from paraeval.filter.blocks.base import TRUNCATED, Block, Feature
-from paraeval.filter.blocks.reader import Reader
+from paraeval.filter import legacy
+from paraeval.filter.blocks import TRUNCATED, Block, Checks, Overlap, Shape, Similarity, Verdicts
 from paraeval.filter.pairs import Pairs
+from paraeval.filter.reader import Reader, reader_for
 from paraeval.models.checkpoints import Checkpoint
 
 SETS = ("full", "fast", "paper")
 _PAPER = ("bertscore", "self-bleu", "self-rouge-1", "self-rouge-2", "self-rouge-l", "edit-distance", "jaccard")
+_RENAMED = {"student": Verdicts.name}
+"""Models that were stored on the fast features of 0.1.0 have the same columns under this block's name."""
 
 Columns = Mapping[str, Array]
 """Features and notes by name, each with a value for every pair."""
@@ -24,8 +25,8 @@ Recall = Callable[[Block, Pairs], Array]
 """A block's rows for some pairs, from a store where it has them."""
 
 
-def _compute(block: Block, pairs: Pairs) -> Array:
-    return block.compute(pairs)
+def _once(block: Block, pairs: Pairs) -> Array:
+    return np.array(pairs.once(block, block.compute))
 
 
 @dataclass(frozen=True)
@@ -39,31 +40,30 @@ class FeatureSet:
     @classmethod
     def of(cls, name: str, offered: Sequence[Block], only: Collection[str] | None = None) -> FeatureSet:
         """All features of some blocks, or only some of them."""
-        listed = [(block, feature.name) for block in offered for feature in block.features]
+        listed = [(block, feature) for block in offered for feature in block.features]
         chosen = [(block, feature) for block, feature in listed if only is None or feature in only]
         return cls(name, tuple(dict.fromkeys(block for block, _ in chosen)), tuple(feature for _, feature in chosen))
 
     @classmethod
     def for_training(cls, name: str, lang: str) -> FeatureSet:
-        """`full` is the newest blocks, `fast` has the student for the cross-encoder, and `paper` is the paper's."""
-        if name == "fast":
-            return cls.of(name, blocks.ENGLISH_FAST if lang == "en" else blocks.MULTILINGUAL_FAST)
+        """`full` and `fast` differ in the size of their reader, and `paper` is the paper's."""
         if name == "paper":
-            return cls.of(name, blocks.ENGLISH_1 if lang == "en" else blocks.MULTILINGUAL_1, _PAPER)
-        return cls.of(name, blocks.ENGLISH_2 if lang == "en" else blocks.MULTILINGUAL_2)
+            return cls.of(name, _legacy_blocks(lang), _PAPER)
+        return cls.of(name, _blocks(lang, fast=name == "fast"))
 
     @classmethod
-    def stored(cls, name: str, signatures: Mapping[str, str], names: Sequence[str]) -> FeatureSet | None:
-        """The set that a model's file names, or None if this release lacks one of its blocks or features."""
-        by_signature = {block.signature: block for block in blocks.REGISTRY if block.name in signatures}
-        if not all(signature in by_signature for signature in signatures.values()):
-            return None
-        found = cls.of(name, [by_signature[signature] for signature in signatures.values()], names)
-        return found if found.names and found.names == tuple(names) else None
+    def stored(cls, name: str, lang: str, signatures: Mapping[str, str], names: Sequence[str]) -> FeatureSet | None:
+        """The set that a model's file names, or None if this release lacks one of its blocks or features.
 
-    @functools.cached_property
-    def features(self) -> list[Feature]:
-        return [feature for block in self.blocks for feature in block.features if feature.name in self.names]
+        A block is known by its name and version. Today's reader stands in for the one that the model was trained with.
+        """
+        offered = (*_blocks(lang, fast=name == "fast"), *_legacy_blocks(lang))
+        by_version = {(block.name, f"v:{block.version}"): block for block in offered}
+        wanted = [(_RENAMED.get(block, block), signature.split("|")[1]) for block, signature in signatures.items()]
+        if not all(block in by_version for block in wanted):
+            return None
+        found = cls.of(name, [by_version[block] for block in wanted], names)
+        return found if found.names and found.names == tuple(names) else None
 
     @property
     def signatures(self) -> dict[str, str]:
@@ -75,10 +75,10 @@ class FeatureSet:
 
     @property
     def reader(self) -> Reader | None:
-        """The block that can say what is wrong with a pair. Release 1 has none."""
-        return next((block for block in self.blocks if isinstance(block, Reader)), None)
+        """What can say what is wrong with a pair. The paper's features and the other legacy ones have none."""
+        return next((block.reader for block in self.blocks if isinstance(block, Verdicts)), None)
 
-    def extract(self, pairs: Pairs, recall: Recall = _compute) -> Columns:
+    def extract(self, pairs: Pairs, recall: Recall = _once) -> Columns:
         """The column `truncated` marks the pairs that any block's model did not read to the end."""
         columns: dict[str, Array] = {}
         truncated = np.zeros(len(pairs.raw), bool)
@@ -89,3 +89,12 @@ class FeatureSet:
 
     def matrix(self, columns: Columns) -> Array:
         return np.column_stack([columns[name] for name in self.names]).astype(np.float32)
+
+
+def _blocks(lang: str, *, fast: bool) -> tuple[Block, ...]:
+    reader = reader_for(lang, fast=fast)
+    return Overlap(), Shape(), Checks(), Similarity(reader.aligner), Verdicts(reader=reader)
+
+
+def _legacy_blocks(lang: str) -> tuple[Block, ...]:
+    return legacy.ENGLISH if lang == "en" else legacy.MULTILINGUAL

@@ -1,16 +1,16 @@
-"""The shipped trees, walked in NumPy. Importing xgboost takes longer than a small run's scoring."""
+"""XGBoost's trees, walked in NumPy. Importing xgboost takes longer than a small run's scoring."""
 
 from __future__ import annotations
 
 import functools
 import json
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from paraeval.core.arrays import Array, starts_of
 from paraeval.core.errors import ModelError
-from paraeval.filter.trees import TOLERANCE, Check
 
 _LEAF = -1
 
@@ -39,9 +39,15 @@ class Forest:
 
 
 @functools.lru_cache(maxsize=8)
-def load(data: bytes, check: Check) -> Forest:
-    """From XGBoost's JSON. `check` proves that this walk gives what XGBoost gave for these trees."""
-    learner = json.loads(data)["learner"]
+def load(data: bytes) -> Forest:
+    """From XGBoost's JSON."""
+    try:
+        return _forest(json.loads(data)["learner"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise ModelError("The Filter's trees are damaged. Train the model again, or reinstall paraeval.") from error
+
+
+def _forest(learner: Any) -> Forest:
     trees = learner["gradient_booster"]["model"]["trees"]
     sizes = np.array([len(tree["left_children"]) for tree in trees])
     roots = starts_of(sizes)
@@ -61,10 +67,11 @@ def load(data: bytes, check: Check) -> Forest:
         below=children("left_children"),
         otherwise=children("right_children"),
     )
-    (output,) = forest.outputs(np.array([check.features]))
-    if abs(output - check.output) > TOLERANCE:
-        raise ModelError(
-            f"The Filter's trees are damaged: a known pair gets {output:.2f}, not {check.output:.2f}. "
-            "Reinstall paraeval."
-        )
+    nodes = np.arange(sizes.sum())
+    # A child stands after its parent, or else a walk could go round for ever.
+    descends = all(((side >= nodes) & (side < len(nodes))).all() for side in (forest.below, forest.otherwise))
+    leaves_agree = ((forest.below == nodes) == (forest.otherwise == nodes)).all()
+    known_features = (forest.feature >= 0) & (forest.feature < len(learner["feature_names"]))
+    if not (descends and leaves_agree and known_features.all() and len(forest.threshold) == len(nodes)):
+        raise ValueError("The nodes do not make trees.")
     return forest

@@ -2,85 +2,127 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from paraeval.core.arrays import Array
-from paraeval.filter import problems, reasons, rubric
-from paraeval.filter.alignment import encode_sentences
-from paraeval.filter.blocks.base import TRUNCATED
-from paraeval.filter.blocks.reader import Reader
-from paraeval.filter.diagnosis import diagnose
-from paraeval.filter.features import Recall
+from paraeval.filter import rubric
+from paraeval.filter.alignment import Part
+from paraeval.filter.blocks import TRUNCATED, Checks, count_problems
+from paraeval.filter.error_spans import diagnose
 from paraeval.filter.model import Model
-from paraeval.filter.pairs import Pairs, has_words
+from paraeval.filter.pairs import Pair, Pairs, has_words
 from paraeval.filter.problems import Kind, Problem
-from paraeval.models.checkpoints import resolve
-
-_HELD_DOWN_AS = {rubric.COPY: Kind.COPY, rubric.NOT_REWRITTEN: Kind.NOT_REWRITTEN}
+from paraeval.filter.reader import Reading
+from paraeval.text.equality import is_copy
 
 
 @dataclass(frozen=True)
-class Grades:
-    """`explanations` has a row of numbers for each pair: its problems, or under release 1 its reasons."""
+class PartGrade:
+    """One aligned part. The spans of its problems are places in the pair's whole texts."""
 
-    scores: Array
-    truncated: Array
-    explanations: Array
+    texts: Pair
+    score: float
+    problems: Sequence[Problem]
 
 
-def grade(model: Model, pairs: Pairs, recall: Recall) -> Grades:
+@dataclass(frozen=True)
+class Grade:
+    """A pair's score and what is wrong with it. `parts` is empty where the pair was judged whole."""
+
+    score: float
+    problems: Sequence[Problem] = ()
+    truncated: bool = False
+    parts: Sequence[PartGrade] = ()
+
+
+def grade(model: Model, pairs: Pairs) -> list[Grade]:
+    """Pairs with no words, and under the rubric copies, get the lowest score and need no model."""
     card = model.card
-    readable = np.array([has_words(source) and has_words(prediction) for source, prediction in pairs.raw])
-    block = card.feature_set.reader
-    ceilings = rubric.ceilings(pairs.raw, release_1=not block) if card.rubric else np.full(len(pairs.raw), card.high)
-    if block:
-        return _with_problems(model, block, pairs, readable, ceilings, recall)
-    return _with_reasons(model, pairs, readable, ceilings, recall)
+    grades = {}
+    for index, (source, prediction) in enumerate(pairs.raw):
+        if not (has_words(source) and has_words(prediction)):
+            grades[index] = Grade(card.low, [Problem(Kind.EMPTY)])
+        elif card.rubric and is_copy(source, prediction) and not _sure(pairs.at([index]).checked[0]):
+            grades[index] = Grade(rubric.COPY, [Problem(Kind.COPY)])
+    if remaining := [index for index in range(len(pairs.raw)) if index not in grades]:
+        grades.update(zip(remaining, _by_trees(model, pairs.at(remaining)), strict=True))
+    return [grades[index] for index in range(len(pairs.raw))]
 
 
-def _with_reasons(model: Model, pairs: Pairs, readable: Array, ceilings: Array, recall: Recall) -> Grades:
+def _by_trees(model: Model, pairs: Pairs) -> list[Grade]:
+    feature_set = model.card.feature_set
+    columns = feature_set.extract(pairs)
+    features = feature_set.matrix(columns)
+    verdicts = model.predict(features)
+    if feature_set.reader is None:
+        return [Grade(score, truncated=cut) for score, cut in zip(verdicts, columns[TRUNCATED], strict=True)]
+
+    scores = rubric.with_novelty(pairs.raw, verdicts) if model.card.rubric else verdicts
+    judged = zip(pairs.raw, scores.tolist(), features, feature_set.reader.read(pairs), pairs.checked, strict=True)
+    return [_explained(model, *each, pairs.lang) for each in judged]
+
+
+def _explained(
+    model: Model, pair: Pair, score: float, row: Array, readings: Sequence[Reading], checked: list[Problem], lang: str
+) -> Grade:
+    """A pair that the trees gave `score`, with the rules applied and each failing part's problem, the worst first."""
     card = model.card
-    scores = np.full(len(readable), float(card.low))
-    truncated = np.zeros(len(readable), bool)
-    codes = reasons.by_rule(readable, ceilings, card)
-    if len(read := np.flatnonzero(readable & (ceilings > card.low))):
-        columns = card.feature_set.extract(pairs.at(read), recall)
-        features = card.feature_set.matrix(columns)
-        scores[read] = np.minimum(model.predict(features), ceilings[read])
-        truncated[read] = columns[TRUNCATED]
-        codes[read] = reasons.from_trees(model, features, scores[read], codes[read])
-    return Grades(scores, truncated, codes)
+    suspected = [[problem for problem in checked if _is_in(problem, each.part)] for each in readings]
+    if len(readings) == 1:
+        scores, suspected = np.array([score]), [checked]
+    else:
+        scores = _part_scores(model, score, row, readings, suspected)
+
+    sure = _sure(checked)
+    parts = []
+    for reading, part_score, in_part in zip(readings, scores.tolist(), suspected, strict=True):
+        problems = _sure(in_part)
+        if problems and card.rubric:
+            part_score = min(part_score, rubric.BROKEN)
+        elif not problems and part_score < card.passing:
+            problems = [diagnose(reading, in_part, lang)]
+        parts.append(PartGrade(reading.part.pair, part_score, problems))
+
+    worst_first = sorted(parts, key=lambda part: part.score)
+    problems = list(dict.fromkeys([*sure, *(problem for part in worst_first for problem in part.problems)]))
+    if card.rubric and sure:
+        score = min(score, rubric.BROKEN)
+    elif card.rubric and score > rubric.NOT_REWRITTEN and not rubric.is_rewritten(*pair):
+        score = rubric.NOT_REWRITTEN
+        problems = problems or [Problem(Kind.NOT_REWRITTEN)]
+    return Grade(score, problems, parts=parts if len(parts) > 1 else ())
 
 
-def _with_problems(
-    model: Model, block: Reader, pairs: Pairs, readable: Array, ceilings: Array, recall: Recall
-) -> Grades:
+def _part_scores(
+    model: Model, score: float, row: Array, readings: Sequence[Reading], suspected: Sequence[Sequence[Problem]]
+) -> Array:
+    """What the pair would get if each part were its worst. Some part fails exactly if the pair does."""
     card = model.card
-    with pairs.models.meanwhile(lambda: pairs.checked):  # Both results are kept for the steps below.
-        encode_sentences(pairs.at(np.flatnonzero(readable & (ceilings > card.low))), resolve(block.aligner))
-    found = [[problem for problem in of_pair if problem.sure] for of_pair in pairs.checked]
-    has_sure_fault = np.array(list(map(bool, found)))
-    if card.rubric:  # This also lifts "15 mg" for "1.5 mg", which has the letters of a copy and is none.
-        ceilings = np.where(has_sure_fault, rubric.BROKEN, ceilings)
+    columns = {name: np.full(len(readings), value) for name, value in zip(card.feature_set.names, row, strict=True)}
+    columns.update(zip(Checks.features, np.array(list(map(count_problems, suspected))).T, strict=True))
+    columns["faithful"] = np.array([reading.faithful for reading in readings])
+    columns["equivalent"] = np.array([reading.equivalent for reading in readings])
+    columns["least-meaning"] = np.array([reading.meaning for reading in readings])
+    scores = model.predict(card.feature_set.matrix(columns))
+    if card.rubric:
+        scores = rubric.with_novelty([reading.part.pair for reading in readings], scores)
+    if score >= card.passing:
+        return np.maximum(scores, card.passing)
+    if not card.rubric or scores.min() >= card.passing:
+        # Trees that read the pair as a whole do not tell its parts apart, so the reader's worst takes the blame.
+        scores = np.maximum(scores, card.passing)
+        scores[columns["faithful"].argmin()] = score
+    return scores
 
-    scores = np.full(len(readable), float(card.low))
-    if len(read := np.flatnonzero(readable & (ceilings > card.low))):
-        columns = card.feature_set.extract(pairs.at(read), recall)
-        verdicts = model.predict(card.feature_set.matrix(columns))
-        grades = rubric.with_novelty(pairs.at(read).raw, verdicts) if card.rubric else verdicts
-        scores[read] = np.minimum(grades, ceilings[read])
 
-        is_unexplained = (verdicts < card.passing) & ~has_sure_fault[read]
-        their_columns = {name: values[is_unexplained] for name, values in columns.items()}
-        diagnosed = diagnose(pairs.at(read[is_unexplained]), their_columns, block)
-        for index, problem in zip(read[is_unexplained], diagnosed, strict=True):
-            found[index].append(problem)
+def _is_in(problem: Problem, part: Part) -> bool:
+    if problem.in_prediction:
+        return part.prediction.holds(problem.in_prediction)
+    return part.source.holds(problem.in_source)
 
-    for index, ceiling in enumerate(ceilings):
-        if not readable[index]:
-            found[index] = [Problem(Kind.EMPTY)]
-        elif card.rubric and not found[index] and ceiling in _HELD_DOWN_AS:
-            found[index] = [Problem(_HELD_DOWN_AS[ceiling])]
-    return Grades(scores, np.zeros(len(scores), bool), np.array(list(map(problems.to_numbers, found))))
+
+def _sure(problems: Sequence[Problem]) -> list[Problem]:
+    return [problem for problem in problems if problem.sure]

@@ -8,7 +8,7 @@ import hashlib
 import heapq
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,20 +17,15 @@ import numpy as np
 from paraeval.core.arrays import Array
 from paraeval.core.errors import ModelError
 from paraeval.core.storage import write_text
-from paraeval.filter import forest, trees
+from paraeval.filter import forest
 from paraeval.filter.features import FeatureSet
 from paraeval.filter.pairs import Pair
+from paraeval.filter.reader import SHIPPED, Reader
 
 FORMAT = 1
-RELEASES = ("1", "2")
 MULTILINGUAL = "multi"
-SHIPPED = Path(__file__).parent / "models"
 _ATTRIBUTE = "paraeval"
-_CHECK_SUFFIX = ".check.json"
 _FINGERPRINTS = 64
-_RELEASE_1_ENGLISH = ("stsb", "paws", "twitter")
-# PAWS-X translates pairs from the part of PAWS that the multilingual model trained on.
-_RELEASE_1_OTHERS = ("stsb-pt", "assin2", "bq", "pawsx-de", "pawsx-es", "pawsx-fr", "pawsx-zh")
 
 
 @dataclass(frozen=True)
@@ -59,7 +54,6 @@ class Card:
 class Model:
     card: Card
     data: bytes
-    check: trees.Check | None = None
 
     @classmethod
     def of(cls, booster: Any, card: Card) -> Model:
@@ -84,24 +78,10 @@ class Model:
     def save(self, path: str | Path) -> None:
         write_text(path, [self.data.decode()])
 
-    def save_check(self, path: Path, features: Array) -> None:
-        """Beside the model's file at `path`, keep what it makes of one row of features."""
-        check = {"format": FORMAT, "features": features.tolist(), "output": float(self._run(features[None])[0])}
-        write_text(path.with_suffix(_CHECK_SUFFIX), [json.dumps(check) + "\n"])
-
     def predict(self, features: Array) -> Array:
-        return np.clip(self._run(features), self.card.low, self.card.high)
-
-    def contributions(self, features: Array) -> Array:
-        """What each feature adds to each score, by the path that the pair takes through the trees."""
-        return self._run(features, pred_contribs=True, approx_contribs=True)[:, :-1]
-
-    def _run(self, features: Array, **options: bool) -> Array:
-        if not np.isfinite(features).all():  # XGBoost would read them as missing, without a word.
+        if not np.isfinite(features).all():
             raise ModelError("A feature of the Filter is not finite. Use --precision fp32.")
-        if self.check and not options:
-            return forest.load(self.data, self.check).outputs(features)
-        return trees.outputs(trees.load(self.data, self.check), features, **options)
+        return np.clip(forest.load(self.data).outputs(features), self.card.low, self.card.high)
 
 
 def fingerprint(pair: Pair) -> str:
@@ -114,25 +94,14 @@ def fingerprints(pairs: Iterable[Pair]) -> tuple[str, ...]:
     return tuple(heapq.nsmallest(_FINGERPRINTS, set(map(fingerprint, pairs))))
 
 
-def edition(release: str = RELEASES[-1], *, fast: bool = False) -> str:
-    """What names a shipped model beside its score and language. Release 1 has no fast edition."""
-    return f"{release}-fast" if fast and release != "1" else release
+def shipped_path(score: str, reader: Reader) -> Path:
+    """`score` is `filter`, `strict` or `meaning`."""
+    return SHIPPED / f"{score}-{reader.name}.json"
 
 
-def shipped_path(score: str, lang: str, edition: str = RELEASES[-1]) -> Path:
-    return SHIPPED / f"{score}-{'en' if lang == 'en' else MULTILINGUAL}-{edition}.json"
-
-
-def load_shipped(score: str, lang: str, edition: str = RELEASES[-1]) -> Model:
-    """Before its first score, it proves that this xgboost reads it right."""
-    path = shipped_path(score, lang, edition)
-    stored = json.loads(path.with_suffix(_CHECK_SUFFIX).read_bytes())
-    model = replace(load(path), check=trees.Check(tuple(stored["features"]), stored["output"]))
-    if edition != "1":
-        return model
-    # These files must keep their bytes, and do not say what they trained on.
-    trained_on = _RELEASE_1_ENGLISH if lang == "en" else _RELEASE_1_ENGLISH + _RELEASE_1_OTHERS
-    return replace(model, card=replace(model.card, trained_on=trained_on))
+@functools.cache
+def load_shipped(score: str, reader: Reader) -> Model:
+    return load(shipped_path(score, reader))
 
 
 def load(path: str | Path) -> Model:
@@ -145,12 +114,12 @@ def load(path: str | Path) -> Model:
         about = json.loads(learner["attributes"][_ATTRIBUTE])
         if about["format"] > FORMAT:
             raise ModelError(f"{path} has format {about['format']}, from a later paraeval. Upgrade paraeval.")
-        feature_set = FeatureSet.stored(about["features"], about["signatures"], learner["feature_names"])
+        feature_set = FeatureSet.stored(about["features"], about["lang"], about["signatures"], learner["feature_names"])
         if feature_set is None:
             raise ModelError(f"{path} reads features that this paraeval does not have. Upgrade, or train it again.")
         low, high = float(about["low"]), float(about["high"])
         trained_on, remembered = tuple(about.get("trained_on", ())), tuple(about.get("fingerprints", ()))
         card = Card(about["lang"], feature_set, low, high, about["rubric"], trained_on, remembered)
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise ModelError(f"{path} is not a Filter model. Make one with `paraeval train-filter`.") from error
     return Model(card, data)

@@ -68,8 +68,9 @@ CHANGES = (*OF_VALUES, Kind.NAME, Kind.NEGATION, Kind.MODAL, Kind.QUANTIFIER, Ki
 
 _MOST = 3
 _NUMBERS_FOR_ONE = 5
-WIDTH = _MOST * _NUMBERS_FOR_ONE
-"""How many statistics hold a pair's problems: for each one, its kind and the ends of its two spans."""
+WIDTH = _MOST * _NUMBERS_FOR_ONE + 1
+"""How many statistics hold a pair's problems: for each one, its kind and the ends of its two spans. The last
+counts those that are left out."""
 _LONGEST_QUOTE = 100
 
 Span = tuple[int, int]
@@ -104,7 +105,7 @@ class Problem:
             detail = f"stops at {after}"
         elif has_two_sides and before and after:
             detail = f"{before} became {after}"
-        elif has_two_sides and (before or after):
+        elif self.kind in OF_VALUES and (before or after):
             detail = f"{before} is lost" if before else f"{after} is added"
         else:
             detail = after or before or self.reason
@@ -126,12 +127,24 @@ def to_numbers(problems: Sequence[Problem]) -> list[int]:
     for problem in problems[:_MOST]:
         numbers.append(list(Kind).index(problem.kind) + 1)
         numbers += [*(problem.in_source or (0, 0)), *(problem.in_prediction or (0, 0))]
-    return numbers + [0] * (WIDTH - len(numbers))
+    return [*numbers, *[0] * (WIDTH - 1 - len(numbers)), len(problems[_MOST:])]
+
+
+def describe(problems: Sequence[Problem], source: str, prediction: str, left_out: int = 0) -> str:
+    """The first few problems in words, and how many more there are."""
+    described = list(dict.fromkeys(problem.describe(source, prediction) for problem in problems[:_MOST]))
+    if more := left_out + len(problems[_MOST:]):
+        described.append(f"and {more} more")
+    return "; ".join(described)
+
+
+def left_out(numbers: Sequence[float]) -> int:
+    return int(numbers[-1])
 
 
 def from_numbers(numbers: Sequence[float]) -> list[Problem]:
     problems = []
-    for first in range(0, WIDTH, _NUMBERS_FOR_ONE):
+    for first in range(0, WIDTH - 1, _NUMBERS_FOR_ONE):
         kind, source_start, source_end, start, end = map(int, numbers[first : first + _NUMBERS_FOR_ONE])
         if kind:
             in_source = (source_start, source_end) if source_end else None

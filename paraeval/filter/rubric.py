@@ -8,10 +8,9 @@ import numpy as np
 from rapidfuzz.distance import OSA
 
 from paraeval.core.arrays import Array
-from paraeval.filter.blocks.overlap_1 import overlap
-from paraeval.filter.blocks.shape_1 import common_subsequence
+from paraeval.filter.blocks import common_subsequence, overlap
 from paraeval.filter.pairs import Pair
-from paraeval.text.canonical import canonical, is_copy, words
+from paraeval.text.canonical import canonical, letters, words
 
 COPY = 0.0
 UNRELATED = 1.0
@@ -19,26 +18,17 @@ BROKEN = 2.0
 NOT_REWRITTEN = 2.8
 REWRITE = 3.0
 FAITHFUL = 4.0
-"""What the trees of release 2 give a rewrite that is surely faithful. Halfway from `BROKEN`, the odds are even."""
-BEST = 5.0
+"""What the trees give a rewrite that is surely faithful. Halfway from `BROKEN`, the odds are even."""
 _LEAST_NOVELTY = 0.1
 
 
-def ceilings(pairs: Sequence[Pair], *, release_1: bool = False) -> Array:
-    """The most that each pair can score: a copy 0, and a text that only adds or drops words under 3.
-
-    After release 1, so is a text that only moves or respells words.
-    """
-    return np.array([_ceiling(source, prediction, release_1) for source, prediction in pairs])
-
-
-def _ceiling(source: str, prediction: str, release_1: bool) -> float:
-    if is_copy(source, prediction):
-        return COPY
-    before, after = words(canonical(source)), words(canonical(prediction))
+def is_rewritten(source: str, prediction: str) -> bool:
+    """Whether a text does more than add, drop, move or respell words. If not, it scores `NOT_REWRITTEN` at most."""
+    one, other = canonical(source), canonical(prediction)
+    before, after = words(one), words(other)
     only_adds_or_drops = common_subsequence(before, after) == min(len(before), len(after))
-    has_no_new_word = sorted(before) == sorted(after) or _only_respells(before, after)
-    return NOT_REWRITTEN if only_adds_or_drops or (has_no_new_word and not release_1) else BEST
+    has_no_new_word = sorted(before) == sorted(after) or letters(one) == letters(other)
+    return not (only_adds_or_drops or has_no_new_word or _only_respells(before, after))
 
 
 def _only_respells(before: list[str], after: list[str]) -> bool:

@@ -3,25 +3,27 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
-from typing import ClassVar
+import hashlib
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any, ClassVar
 
-import numpy as np
-
-from paraeval.core.arrays import Array
+from paraeval.core.corpus import Item
 from paraeval.core.errors import InputError
-from paraeval.filter import problems, reasons
-from paraeval.filter.blocks import Block
-from paraeval.filter.grading import grade
-from paraeval.filter.model import MULTILINGUAL, RELEASES, Model, edition, load, load_shipped
+from paraeval.filter import problems
+from paraeval.filter.blocks import REVISION
+from paraeval.filter.grading import Grade, grade
+from paraeval.filter.model import MULTILINGUAL, Model, load, load_shipped
 from paraeval.filter.pairs import Pair, Pairs
+from paraeval.filter.reader import reader_for
 from paraeval.metrics.base import Metric, Option
-from paraeval.metrics.batch import Batch, Workspace
+from paraeval.metrics.batch import Batch
 from paraeval.metrics.rows import MEAN_AND_TRUNCATED, Rows
 from paraeval.models.checkpoints import Checkpoint
-from paraeval.text.languages import language_name
+from paraeval.models.loaded import Models
+from paraeval.text.languages import detect_language, looks_english
 
-_MEASURED = {"1": ("pt", "zh"), "2": ("pt", "zh", "de", "es", "fr")}
+_MEASURED = ("en", "ar", "de", "es", "fr", "hi", "it", "ja", "ko", "pt", "ru", "zh")
+_OWN_MODEL = Option(str, None, "a file from `paraeval train-filter`")
 
 
 class Filter(Metric):
@@ -32,34 +34,30 @@ class Filter(Metric):
     needs = ("source",)
     scale = "0-5"
     uses_model = True
+    version = 2
+    columns = (*MEAN_AND_TRUNCATED, "parts", *["explanation"] * problems.WIDTH)
     options: ClassVar[Mapping[str, Option]] = {
-        "release": Option(str, RELEASES[-1], "which shipped model", RELEASES),
-        "model": Option(str, None, "a file from `paraeval train-filter`"),
+        "strict": Option(bool, False, "fail minor faults too, such as a lost nuance"),
+        "model": _OWN_MODEL,
     }
-
-    @property
-    def _edition(self) -> str:
-        return edition(self.values["release"], fast=self.settings.fast)
 
     @functools.cached_property
     def model(self) -> Model:
-        lang, path = self.settings.lang, self.values["model"]
+        """The user's own, or else the shipped one for the language of most rows."""
+        path = self.values["model"]
         if not path:
-            return load_shipped(self.name, lang, self._edition)
-        model = load(path)
-        if model.card.lang != lang and (model.card.lang != MULTILINGUAL or lang == "en"):
+            return self._shipped(self.settings.lang)
+        if self.values.get("strict"):
+            raise InputError(f"{path} is as strict as the ratings that it learned from. Leave out filter.strict.")
+        model, lang = load(path), self.settings.lang
+        if self.settings.lang_given and model.card.lang not in (lang, "en" if lang == "en" else MULTILINGUAL):
             raise InputError(f"{path} was trained for {model.card.lang}, not {lang}. Set --lang, or use another model.")
         return model
 
     @property
     def finds_problems(self) -> bool:
-        """Release 1 and the `paper` features can give only rough reasons."""
+        """A model on the paper's features, or on other legacy ones, only gives a score."""
         return self.model.card.feature_set.reader is not None
-
-    @property
-    def columns(self) -> tuple[str, ...]:  # type: ignore[override]
-        width = problems.WIDTH if self.finds_problems else reasons.SHOWN
-        return (*MEAN_AND_TRUNCATED, *["explanation"] * width)
 
     @property
     def trained_on(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -70,31 +68,69 @@ class Filter(Metric):
         return self.model.card.feature_set.checkpoints
 
     def signature(self) -> dict[str, object]:
-        name = "sha256" if self.values["model"] else f"{self.model.card.lang}-{self._edition}"
-        return {"model": f"{name}-{self.model.digest}", "lang": self.settings.lang}
+        """The hash covers the trees, and the readers and the checks that they depend on."""
+        if self.values["model"]:
+            fields: dict[str, object] = {"model": f"sha256-{self.model.digest}", "lang": self._own_language}
+            return fields | {"features": _hash([self.model])} if self.finds_problems else fields
+        languages = [self.settings.lang] if self.settings.lang_given else ["en", MULTILINGUAL]
+        size = "fast" if self.settings.fast else "full"
+        fields = {"model": f"{size}-{_hash(list(map(self._shipped, languages)))}", "lang": self.settings.lang}
+        if not self.settings.lang_given:
+            fields["by-row"] = True
+        if self.values.get("strict"):
+            fields["strict"] = True
+        return fields
 
     def warnings(self, rows: Rows) -> Iterator[str]:
         yield from super().warnings(rows)
-        lang, measured = self.settings.lang, _MEASURED[self.values["release"]]
-        if self.model.card.lang == MULTILINGUAL and lang not in measured:
-            *others, last = map(language_name, measured)
-            languages = f"{', '.join(others)} and {last}"
-            yield f"{self.name} was measured on {languages}, not {lang}. Check it with `paraeval correlate`."
+        if not self.values["model"] and (lang := self.settings.lang) not in _MEASURED:
+            yield f"{self.name} was not measured on the language {lang}. Check it with `paraeval correlate`."
 
     def statistics(self, batch: Batch) -> Rows:
-        pairs = Pairs(list(zip(batch.sources, batch.predictions, strict=True)), self.settings.lang, batch.models)
-        grades = grade(self.model, pairs, functools.partial(_once, batch.workspace))
-        return self.mean_rows(grades.scores, grades.truncated, explanation=grades.explanations)
+        grades = self.grades(batch.items, batch.models, batch.workspace.shared(Pairs, dict))
+        return self.mean_rows(
+            [each.score for each in grades],
+            [each.truncated for each in grades],
+            parts=[len(each.parts) or 1 for each in grades],
+            explanation=[problems.to_numbers(each.problems) for each in grades],
+        )
 
-    def problems(self, rows: Rows) -> list[list[problems.Problem]]:
-        """What is wrong with each prediction, if this model `finds_problems`."""
-        return list(map(problems.from_numbers, rows["explanation"].tolist()))
+    def grades(self, items: Sequence[Item], models: Models, shared: dict[Hashable, Any] | None = None) -> list[Grade]:
+        """For each prediction, item after item. `shared` holds the work that other scores have done on them."""
+        asked = [
+            (lang, (item.source or "", prediction))
+            for item, lang in zip(items, map(self._language, items), strict=True)
+            for prediction in item.predictions
+        ]
+        by_language: dict[str, list[Pair]] = {}
+        for lang, pair in dict.fromkeys(asked):
+            by_language.setdefault(lang, []).append(pair)
+        found: dict[str, dict[Pair, Grade]] = {}
+        for lang, pairs in by_language.items():
+            model = self.model if self.values["model"] else self._shipped(lang)
+            found[lang] = dict(zip(pairs, grade(model, Pairs(pairs, lang, models, shared)), strict=True))
+        return [found[lang][pair] for lang, pair in asked]
 
-    def explain(self, rows: Rows) -> list[str]:
-        """In a few words, why each prediction scored low."""
-        if self.finds_problems:
-            return ["; ".join(dict.fromkeys(each.reason for each in found)) for found in self.problems(rows)]
-        return list(map(reasons.spell, rows["explanation"].tolist()))
+    def _shipped(self, lang: str) -> Model:
+        score = "strict" if self.values.get("strict") else self.name
+        return load_shipped(score, reader_for(lang, fast=self.settings.fast))
+
+    @property
+    def _own_language(self) -> str:
+        """A user's model reads every row in the language that it was trained for."""
+        return self.settings.lang if self.model.card.lang == MULTILINGUAL else self.model.card.lang
+
+    def _language(self, item: Item) -> str:
+        """The one given for the run, or for the row, or else its source's. An unclear source has the corpus's."""
+        if self.values["model"]:
+            return self._own_language
+        if self.settings.lang_given:
+            return self.settings.lang
+        if item.lang:
+            return item.lang
+        source = item.source or ""
+        detected = detect_language([source])
+        return detected if detected != "en" or looks_english([source]) else self.settings.lang
 
 
 class Meaning(Filter):
@@ -102,11 +138,9 @@ class Meaning(Filter):
 
     name = "meaning"
     title = "Meaning"
+    options: ClassVar[Mapping[str, Option]] = {"model": _OWN_MODEL}
 
 
-def _once(workspace: Workspace, block: Block, pairs: Pairs) -> Array:
-    """A block's rows, computed once for each pair, whichever score or system asks."""
-    known: dict[Pair, Array] = workspace.shared(block, dict)
-    if missing := {pair: index for index, pair in enumerate(pairs.raw) if pair not in known}:
-        known.update(zip(missing, block.compute(pairs.at(missing.values())), strict=True))
-    return np.array([known[pair] for pair in pairs.raw])
+def _hash(models: Sequence[Model]) -> str:
+    described = [(model.digest, model.card.feature_set.signatures, REVISION) for model in models]
+    return hashlib.sha256(repr(described).encode()).hexdigest()[:12]

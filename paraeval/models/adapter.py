@@ -28,10 +28,14 @@ def read_tensors(path: Path) -> dict[str, Array]:
 
 
 class Adapter:
-    """The file holds `LAYER.down` and `LAYER.up` for each adapted layer, and whole tensors that replace the model's."""
+    """The file holds `LAYER.down` and `LAYER.up` for each adapted layer, and whole tensors such as the heads."""
 
     def __init__(self, path: Path) -> None:
         self._tensors = read_tensors(path)
+
+    def whole(self, name: str) -> Array | None:
+        """A tensor that replaces the model's, or that the model lacks."""
+        return self._tensors.get(name)
 
     def merged(self, name: str, tensor: Array) -> Array:
         """The model's tensor of this name, with the adapter's change if it has one."""

@@ -37,7 +37,7 @@ def _is_plain(config: Config) -> bool:
 class Architecture:
     """A graph implements a configuration only if that has all of `stated`, and differs from none of `assumed`."""
 
-    task_kind: ClassVar[str]
+    task_kinds: ClassVar[tuple[str, ...]]
     model_types: ClassVar[tuple[str, ...]]
     stated: ClassVar[Config] = {}
     assumed: ClassVar[Config] = {}
@@ -54,7 +54,7 @@ class Architecture:
     @classmethod
     def takes(cls, config: Config, task: Task) -> bool:
         return (
-            task.kind == cls.task_kind
+            task.kind in cls.task_kinds
             and config.get("model_type") in cls.model_types
             and all(config.get(key) == value for key, value in cls.stated.items())
             and all(config.get(key, value) == value for key, value in cls.assumed.items())
@@ -97,7 +97,7 @@ class Architecture:
 class Bert(Architecture):
     """Token states of BERT, RoBERTa and XLM-RoBERTa."""
 
-    task_kind = "states"
+    task_kinds = ("states",)
     model_types = ("bert", "roberta", "xlm-roberta")
     stated: ClassVar[Config] = {"hidden_act": "gelu"}
     assumed: ClassVar[Config] = {"position_embedding_type": "absolute", "is_decoder": False, "is_causal": False}
@@ -137,9 +137,9 @@ def distance_buckets(distances: Array, config: Config) -> Array:
 
 
 class Deberta(Architecture):
-    """Class logits of DeBERTa-v3."""
+    """Class logits of DeBERTa-v3, and the logits of a tagger on its tokens."""
 
-    task_kind = "classes"
+    task_kinds = ("classes", "tags")
     model_types = ("deberta-v2",)
     stated: ClassVar[Config] = {
         "hidden_act": "gelu",
@@ -175,7 +175,7 @@ class Deberta(Architecture):
             return op("GatherElements", self._dot(states, op("Gather", table, window, axis=2)), picks, axis=3)
 
         rows = graph.normalise(rows, "embeddings.LayerNorm", epsilon)
-        depth = self.config["num_hidden_layers"]
+        depth = self.task.layer or self.config["num_hidden_layers"]
         for index in range(depth):
             layer = f"encoder.layer.{index}"
             names = [f"{layer}.attention.self.{part}_proj" for part in ("query", "key", "value")]
@@ -188,11 +188,16 @@ class Deberta(Architecture):
             )
             context = self._attend(scores, value, terms=3)
             if index == depth - 1:  # The classifier reads only each text's first token.
+                tagged = rows
                 rows = op("Gather", rows, firsts)
                 context = op("Gather", context, firsts)
             rows = self._after_attention(rows, context, layer)
         pooled = graph.product(rows, graph.weight("pooler.dense.weight"), exact=True)
-        return graph.linear(op("BiasGelu", pooled, graph.weight("pooler.dense.bias")), "classifier", exact=True)
+        classes = graph.linear(op("BiasGelu", pooled, graph.weight("pooler.dense.bias")), "classifier", exact=True)
+        if self.task.kind == "classes":
+            return classes
+        tags = op("Reshape", graph.linear(tagged, "tagger", exact=True), op("Gather", shape, [0, 1]))
+        return op("Concat", classes, tags, axis=1)
 
     def inputs(self, ids: Array, types: Array) -> dict[str, Array]:
         count, length = ids.shape
@@ -211,7 +216,7 @@ class Deberta(Architecture):
 class Gpt2(Architecture):
     """The surprisal of each token after the first."""
 
-    task_kind = "surprisal"
+    task_kinds = ("surprisal",)
     model_types = ("gpt2",)
     stated: ClassVar[Config] = {"activation_function": "gelu_new"}
     assumed: ClassVar[Config] = {

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import ctypes
 import functools
 import itertools
 import math
 import os
 from collections import OrderedDict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -116,16 +115,6 @@ class Models:
         self._runtimes: dict[tuple[Checkpoint, Task], Runtime] = {}
         self._states: OrderedDict[tuple[Encoder, str], States] = OrderedDict()
         self._state_bytes = 0
-        self._chores: list[Callable[[], object]] = []
-
-    @contextlib.contextmanager
-    def meanwhile(self, chore: Callable[[], object]) -> Iterator[None]:
-        """Gives the interpreter work for the time that it would wait for a model. One core has no such time."""
-        self._chores = [chore] if self._threads > 1 else []
-        try:
-            yield
-        finally:
-            self._chores = []
 
     def tokenizer(self, checkpoint: Checkpoint) -> Tokenizer:
         if checkpoint not in self._tokenizers:
@@ -149,8 +138,6 @@ class Models:
             results.update(zip(group.tolist(), (row.copy() for row in rows), strict=True))
             if self.on_batch:
                 self.on_batch(len(results), len(texts))
-            if self._chores:  # The other batches are under way by now.
-                self._chores.pop()()
         return [results[index] for index in range(len(texts))]
 
     def states(self, encoder: Encoder, texts: Sequence[str], lasting: Collection[str] = ()) -> dict[str, States]:

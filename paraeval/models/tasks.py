@@ -13,11 +13,14 @@ from paraeval.core.arrays import Array
 class Task:
     """`states` after `layer` layers, input `embeddings`, logits of `classes`, or token `surprisal` in nats.
 
+    `tags` gives the logits of the classes after `layer` layers, and then one for each token from an adapter's tagger,
+    which reads the states of the layer before.
+
     With `vocabulary`, surprisal is normalised over that many of the first (most frequent) tokens and
     the token that came, which spares most of the output layer.
     """
 
-    kind: Literal["states", "embeddings", "classes", "surprisal"]
+    kind: Literal["states", "embeddings", "classes", "tags", "surprisal"]
     layer: int = 0
     vocabulary: int | None = None
 

@@ -78,7 +78,7 @@ class Tokenizer:
             encoded.append(Encoded(ids, types, truncated))
         return encoded
 
-    def spans(self, texts: Sequence[str]) -> list[list[tuple[int, int]]]:
+    def spans(self, texts: Sequence[str] | Sequence[tuple[str, str]]) -> list[list[tuple[int, int]]]:
         """Where each token of a pinned model stands in its text. A marker stands nowhere, at (0, 0)."""
         self._native.enable_truncation(self.limit)
         return [row.offsets for row in self._native.encode_batch(texts)]

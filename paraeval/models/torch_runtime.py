@@ -18,7 +18,11 @@ from paraeval.models.adapter import Adapter
 from paraeval.models.checkpoints import Checkpoint
 from paraeval.models.tasks import Task
 
-_CLASSES = {"classes": "AutoModelForSequenceClassification", "surprisal": "AutoModelForCausalLM"}
+_CLASSES = {
+    "classes": "AutoModelForSequenceClassification",
+    "tags": "AutoModelForSequenceClassification",
+    "surprisal": "AutoModelForCausalLM",
+}
 _FSDP_LOADING = "FSDP_CPU_RAM_EFFICIENT_LOADING"
 
 
@@ -30,7 +34,7 @@ class TorchRuntime:
         model = _load(checkpoint, task)
         if checkpoint.adapter:
             _merge(Adapter(checkpoint.adapter), model)
-        if task.kind == "states":
+        if task.kind in ("states", "tags"):
             model = _keep_layers(model, task.layer, checkpoint)
         elif task.kind == "embeddings":
             model = model.get_input_embeddings()
@@ -55,7 +59,11 @@ class TorchRuntime:
             extra = target.masked_fill(following < known.shape[2], -torch.inf)
             return (torch.logaddexp(known.logsumexp(2, keepdim=True), extra) - target).squeeze(2)
         segments = {"token_type_ids": types} if types.any() else {}
-        return self._model(input_ids=ids, attention_mask=torch.ones_like(ids), **segments)[0]
+        inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids), **segments}
+        if self._task.kind == "tags":
+            result = self._model(**inputs, output_hidden_states=True)
+            return torch.cat([result.logits, self._model.tagger(result.hidden_states[-2])[..., 0]], dim=1)
+        return self._model(**inputs)[0]
 
 
 @contextlib.contextmanager
@@ -130,6 +138,8 @@ def _is_in_a_layer(key: str, model: Any, unused: tuple[str, ...]) -> bool:
 
 
 def _merge(adapter: Adapter, model: Any) -> None:
+    if adapter.whole("tagger.weight") is not None:
+        model.tagger = torch.nn.utils.skip_init(torch.nn.Linear, model.config.hidden_size, 1)
     for name, parameter in model.named_parameters():
         plain_name = name.removeprefix(f"{model.base_model_prefix}.")
         parameter.data = torch.from_numpy(adapter.merged(plain_name, parameter.detach().numpy()))

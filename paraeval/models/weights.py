@@ -37,6 +37,8 @@ class Weights:
         return not any(entry["dtype"].startswith(("BF", "F8", "F64")) for entry in self._entries.values())
 
     def __call__(self, name: str) -> Array:
+        if self._adapter and (whole := self._adapter.whole(name)) is not None:
+            return whole
         if name not in self._entries:
             raise ModelError(f"{self._path} has no tensor {name}. Choose a model that was trained for this job.")
         entry = self._entries[name]

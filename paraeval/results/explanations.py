@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from paraeval.core.errors import counted
-from paraeval.filter.problems import Kind, Problem
+from paraeval.filter.problems import Kind, Problem, describe, from_numbers, left_out
 from paraeval.metrics.base import Metric
 from paraeval.results.scored import Scored
 from paraeval.text.normalize import normalize
@@ -29,10 +29,9 @@ class Findings:
     problems: tuple[Problem, ...] = ()
 
     @classmethod
-    def of(cls, problems: Sequence[Problem], source: str, prediction: str) -> Findings:
+    def of(cls, problems: Sequence[Problem], source: str, prediction: str, left_out: int = 0) -> Findings:
         kinds = tuple(dict.fromkeys(problem.kind for problem in problems))
-        text = "; ".join(dict.fromkeys(problem.describe(source, prediction) for problem in problems))
-        return cls(kinds, text, tuple(problems))
+        return cls(kinds, describe(problems, source, prediction, left_out), tuple(problems))
 
 
 @dataclass(frozen=True)
@@ -59,17 +58,8 @@ class Tally:
 
 
 def finds_problems(metric: Metric) -> bool:
-    """Only the Filter does, from release 2 on."""
+    """Only the Filter does, unless it is a model on features without a reader."""
     return bool(getattr(metric, "finds_problems", False))
-
-
-def reasons(learned: Sequence[Scored], predictions: int) -> list[str]:
-    """From the first of the `learned` scores."""
-    found = [""] * predictions
-    for metric, scored in _filters(learned)[:1]:
-        for index, reason in zip(scored.where.tolist(), metric.explain(scored.rows), strict=True):
-            found[index] = reason
-    return found
 
 
 def findings(learned: Sequence[Scored], *, counted_only: bool) -> list[Findings] | None:
@@ -80,10 +70,10 @@ def findings(learned: Sequence[Scored], *, counted_only: bool) -> list[Findings]
     metric, scored = able[0]
     pairs = [(item.source or "", text) for item in scored.corpus.items for text in item.predictions]
     found = [Findings()] * len(pairs)
-    for index, problems in zip(scored.where.tolist(), metric.problems(scored.rows), strict=True):
-        if problems:  # Their spans are places in the texts as the metric saw them.
+    for index, numbers in zip(scored.where.tolist(), scored.rows["explanation"].tolist(), strict=True):
+        if problems := from_numbers(numbers):  # Their spans are places in the texts as the metric saw them.
             source, prediction = (normalize(text, metric.settings.normalize) for text in pairs[index])
-            found[index] = Findings.of(problems, source, prediction)
+            found[index] = Findings.of(problems, source, prediction, left_out(numbers))
     return [found[index] for index in scored.where[scored.counted]] if counted_only else found
 
 

@@ -1,6 +1,6 @@
-"""One spelling for a text, whatever its case, tokenisation or quotes. All features are read from it.
+"""One spelling for a text, whatever its case, tokenisation or quotes. The Filter's features of overlap read it.
 
-Shipped and user-trained models depend on every detail here: a change needs new feature versions.
+Users' stored models depend on every detail here.
 """
 
 from __future__ import annotations
@@ -71,12 +71,6 @@ def words(text: str) -> list[str]:
     """The words of a canonical text, with English contractions spelled out."""
     expanded = _CONTRACTION.sub(lambda match: _EXPANSIONS[match[0]], text)
     return list(_WORDS.split(expanded))
-
-
-def is_copy(source: str, prediction: str) -> bool:
-    """Whether two texts differ at most in case, spacing, punctuation or contractions."""
-    one, other = canonical(source), canonical(prediction)
-    return letters(one) == letters(other) or words(one) == words(other)
 
 
 def letters(text: str) -> str:

@@ -1,0 +1,192 @@
+"""The reader: an entailment model with a trained adapter, which judges each aligned part as it was written."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from rapidfuzz.distance import Indel
+
+from paraeval.core.arrays import Array
+from paraeval.filter.alignment import Part, align
+from paraeval.filter.pairs import Pair, Pairs
+from paraeval.filter.problems import Kind
+from paraeval.models import checkpoints
+from paraeval.models.checkpoints import Checkpoint, resolve
+from paraeval.models.tasks import Task
+from paraeval.models.tokenizer import Tokenizer
+
+SHIPPED = Path(__file__).parent / "models"
+
+# The reader's outputs for a part. Shipped weights depend on their order.
+FAITHFUL = 0
+"""The log odds that a rewrite has no major fault."""
+MEANING = 1
+"""Follows graded ratings of meaning."""
+EQUIVALENT = 2
+"""The log odds that it has no minor fault either."""
+FIRST_FAULT = 3
+FAULTS = (
+    Kind.LOST,
+    Kind.ADDED,
+    Kind.NUMBER,
+    Kind.UNIT,
+    Kind.DATE_TIME,
+    Kind.VERBATIM,
+    Kind.NAME,
+    Kind.ROLES,
+    Kind.NEGATION,
+    Kind.MODAL,
+    Kind.QUANTIFIER,
+    Kind.WORD,
+    Kind.ANSWER,
+    Kind.GARBLED,
+    Kind.UNRELATED,
+    Kind.CUT_OFF,
+    Kind.LANGUAGE,
+    Kind.WRAPPER,
+    Kind.LIST,
+    Kind.REFUSAL,
+)
+"""The remaining outputs: if the rewrite has a fault, which one."""
+OUTPUTS = FIRST_FAULT + len(FAULTS)
+
+_LONGEST_PART = 320
+"""In tokens. The adapters learned from shorter pairs, and the models' own limit is 512."""
+_UNCHANGED = 6.0
+"""The log odds of a part that is the same in both texts, which needs no model."""
+_HEADING_ALLOWANCE = 2.5
+"""Added to a heading's log odds. A heading names a subject and states nothing, so only a plain clash should fail."""
+
+
+@dataclass(frozen=True)
+class Tags:
+    """The tokens of one side of a part: their `spans` in the passage, and the log odds that each is at fault."""
+
+    spans: Array
+    odds: Array
+
+
+_NO_TAGS = Tags(np.zeros((0, 2), int), np.zeros(0))
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the reader made of one part."""
+
+    part: Part
+    outputs: Array
+    source_tags: Tags = _NO_TAGS
+    prediction_tags: Tags = _NO_TAGS
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.part.pair))
+
+    @property
+    def faithful(self) -> float:
+        return float(self.outputs[FAITHFUL]) + self.part.is_heading * _HEADING_ALLOWANCE
+
+    @property
+    def equivalent(self) -> float:
+        return float(self.outputs[EQUIVALENT]) + self.part.is_heading * _HEADING_ALLOWANCE
+
+    @property
+    def meaning(self) -> float:
+        """From 0 to 1."""
+        odds = self.outputs[MEANING] + self.part.is_heading * _HEADING_ALLOWANCE
+        return float(1 / (1 + np.exp(-odds)))
+
+    @property
+    def faults(self) -> dict[Kind, float]:
+        """How likely each fault is, if there is one."""
+        odds = self.outputs[FIRST_FAULT:]
+        return dict(zip(FAULTS, np.exp(odds - np.logaddexp.reduce(odds)).tolist(), strict=True))
+
+
+@dataclass(frozen=True)
+class Reader:
+    """`layers` of the pinned `model` are run. `aligner` is the sentence encoder that finds the parts.
+
+    `trained_on` names the public rated sets that the adapter learned from.
+    """
+
+    name: str
+    model: str
+    aligner: str
+    trained_on: tuple[str, ...]
+    layers: int = 12
+
+    @property
+    def adapter(self) -> Path:
+        return SHIPPED / f"reader-{self.name}.safetensors"
+
+    @property
+    def checkpoint(self) -> Checkpoint:
+        return dataclasses.replace(resolve(self.model), adapter=self.adapter)
+
+    def read(self, pairs: Pairs) -> list[list[Reading]]:
+        """For each pair, its parts in the order of its source."""
+        return pairs.once(self, self._read)
+
+    def _read(self, pairs: Pairs) -> list[list[Reading]]:
+        tokenizer = pairs.models.tokenizer(self.checkpoint)
+        parts = [_fitted(found, tokenizer) for found in align(pairs, resolve(self.aligner))]
+        changed = dict.fromkeys(part.pair for found in parts for part in found if part.pair[0] != part.pair[1])
+        results = dict(zip(changed, self._run(list(changed), pairs), strict=True))
+        unchanged = (np.where(np.arange(OUTPUTS) < FIRST_FAULT, _UNCHANGED, 0), _NO_TAGS, _NO_TAGS)
+        return [[Reading(part, *results.get(part.pair, unchanged)) for part in found] for found in parts]
+
+    def _run(self, written: Sequence[Pair], pairs: Pairs) -> list[tuple[Array, Tags, Tags]]:
+        from paraeval.filter.checks import with_source_values  # Its libraries are slow to load.
+
+        tokenizer = pairs.models.tokenizer(self.checkpoint)
+        shown = [(source, with_source_values(source, prediction, pairs.lang)) for source, prediction in written]
+        encoded = tokenizer(shown)
+        rows = pairs.models.run(self.checkpoint, Task("tags", self.layers), encoded)
+        results = []
+        for index, spans in enumerate(map(np.array, tokenizer.spans(shown))):
+            outputs, odds = np.split(rows[index], [OUTPUTS])
+            is_text = spans[:, 1] > spans[:, 0]
+            of_source, of_prediction = (is_text & (np.array(encoded[index].types) == side) for side in (0, 1))
+            as_written = _spans_in(written[index][1], shown[index][1], spans[of_prediction])
+            results.append((outputs, Tags(spans[of_source], odds[of_source]), Tags(as_written, odds[of_prediction])))
+        return results
+
+
+def _fitted(parts: Sequence[Part], tokenizer: Tokenizer) -> list[Part]:
+    def fits(part: Part) -> bool:
+        return not tokenizer([part.pair], limit=_LONGEST_PART)[0].truncated
+
+    return [piece for part in parts for piece in part.fitted(fits)]
+
+
+def _spans_in(written: str, shown: str, spans: Array) -> Array:
+    """Spans in a text whose values were restated, moved to the text as it was written."""
+    if written == shown:
+        return spans
+    edits = Indel.opcodes(shown, written)
+    before = [0, *(edit.src_end for edit in edits)]
+    after = [0, *(edit.dest_end for edit in edits)]
+    return np.asarray(np.interp(spans, before, after).round(), int)
+
+
+_ENGLISH_SETS = ("paws", "stsb", "sgdd", "llm-simplification", "demetr")
+_OTHER_SETS = ("stsb", "assin2", "stsb-pt", "sgdd", "pawsx-de", "pawsx-es", "pawsx-fr", "pawsx-zh")
+READERS = {
+    reader.name: reader
+    for reader in (
+        Reader("en", checkpoints.NLI_BASE, checkpoints.MINILM, _ENGLISH_SETS),
+        Reader("en-fast", checkpoints.NLI_XSMALL, checkpoints.MINILM, _ENGLISH_SETS),
+        Reader("multi", checkpoints.NLI_MULTILINGUAL, checkpoints.MINILM_MULTILINGUAL, _OTHER_SETS),
+        Reader("multi-fast", checkpoints.NLI_MULTILINGUAL, checkpoints.MINILM_MULTILINGUAL, _OTHER_SETS, layers=8),
+    )
+}
+
+
+def reader_for(lang: str, *, fast: bool) -> Reader:
+    family = "en" if lang == "en" else "multi"
+    return READERS[f"{family}-fast" if fast else family]
