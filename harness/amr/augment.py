@@ -46,8 +46,7 @@ class Ranking:
     """Orders paraphrases by a criterion, whose `options` are keyed as `--set` has them."""
 
     def __init__(self, criterion: str, options: Mapping[str, object], *, lang: str, device: str) -> None:
-        # Release 1 reads what it always has, so that stored runs keep their data. Later ones need names and numbers.
-        self._as_written = criterion == "filter" and str(options.get("filter.release")) != "1"
+        self._as_written = criterion == "filter"  # It needs to see names and numbers as people write them.
         normalize = () if self._as_written else "lower"
         setup = configure(lang=lang, normalize=normalize, options=options, device=device, cache=True)
         self._ranker = Ranker(setup, criterion)

@@ -282,9 +282,9 @@ def run(*, grid: str, dry_run: bool, output: str | None, ray: str | None, device
     if dry_run:
         console.emit(outline.describe(plan))
         return
-    console.say(f"{outline.size(plan)} Each trains a model, unless it has finished before. --dry-run shows the plan.")
     folder = Path(output) if output else Path("runs", Path(grid).stem)
-    plan = report.with_stored_release(plan, folder / "report")
+    report.check_replaceable(folder / "report")
+    console.say(f"{outline.size(plan)} Each trains a model, unless it has finished before. --dry-run shows the plan.")
     with flags.telling():
         outcome = experiment.carry_out(plan, Scheduler(folder, ray, device))
         console.emit(report.write(outcome, folder / "report"))

@@ -172,7 +172,7 @@ def check_downstream(
         filter_margin: It keeps paraphrases that are nearer their own class than any other by this much, in cosine.
         filter_max_overlap: It skips a paraphrase whose ROUGE-L with a kept one is over this, on a scale of 100.
         normalize: Steps such as `special`, applied to the paraphrases before they are graded and trained on.
-        options: The Filter's options, as `--set` gives them: `{"filter.release": "1"}`.
+        options: The Filter's options, as `--set` gives them: `{"filter.strict": True}`.
         filter_model: A model from `train_filter`, in place of the shipped Filter.
         filter_precision: That of the Filter's models: `fp32`, `int8` or `fp16`.
         text_column: The data's column of texts, if its name is unusual.

@@ -165,7 +165,7 @@ def paraphrase(
         min: Keep only paraphrases that the Filter grades at least this, and ask again for sources with too few.
         tries: With `min`, how many times to ask at most; 3 by default.
         lang: The language of the texts, such as `pt` or `pt-BR`. By default it is taken from them.
-        options: With `min`, the Filter's options, as `--set` gives them: `{"filter.release": "1"}`.
+        options: With `min`, the Filter's options, as `--set` gives them: `{"filter.strict": True}`.
         filter_model: With `min`, a model from `train_filter` in place of the shipped Filter.
         fast: With `min`, use the Filter's fast models.
         source_column: The column with the texts, if its name is unusual.

@@ -59,21 +59,17 @@ def decoded(monkeypatch):
 
 @pytest.fixture
 def graded(monkeypatch):
-    """Runs no model: Filter 2 gives a point for each word, and Filter 1 takes one off. Records the pairs."""
-    import numpy as np
-
-    from paraeval.filter.model import load_shipped
+    """Runs no model: the Filter gives a point for each word, and the strict one takes one off. Records the pairs."""
+    from paraeval.filter.grading import Grade
     from paraeval.metrics.filter import Filter
 
     pairs = []
 
-    def statistics(self, batch):
-        pairs.extend(zip(batch.sources, batch.predictions, strict=True))
-        words = np.array([len(text.split()) for text in batch.predictions], float)
-        explanation = np.zeros((len(words), self.columns.count("explanation")))
-        scores = 10 - words if self.values["release"] == "1" else words
-        return self.mean_rows(scores, np.zeros(len(words)), explanation=explanation)
+    def grades(self, items, *_):
+        asked = [(item.source, text) for item in items for text in item.predictions]
+        pairs.extend(asked)
+        words = [len(text.split()) for _, text in asked]
+        return [Grade(10 - count if self.values.get("strict") else count) for count in words]
 
-    monkeypatch.setattr(Filter, "statistics", statistics)
-    monkeypatch.setattr(Filter, "model", load_shipped("filter", "pt", "1"))
+    monkeypatch.setattr(Filter, "grades", grades)
     return pairs

@@ -78,15 +78,10 @@ class Scoring(Record):
 
 
 class FilterChoice(Record):
-    """Which Filter ranks paraphrases, as `--set filter.release` and `--set filter.model` say elsewhere."""
+    """`model` is a user's own Filter. Stored files may have `release`, which names a Filter that no longer ships."""
 
-    release: str = ""
+    release: Literal[1, 2, "1", "2"] | None = None
     model: str = ""
-
-    @field_validator("release", mode="before")
-    @classmethod
-    def _shipped(cls, release: object) -> str:
-        return str(metric_class("filter").options["release"].parse("filter.release", str(release)))
 
 
 class MultiReference(Record):

@@ -43,7 +43,7 @@ def read(path: str) -> Plan:
     if grid.multi_reference and grid.multi_reference.strategy not in paraphrasing:
         problem = unknown("paraphrasing strategy of this grid", grid.multi_reference.strategy, paraphrasing)
         raise document.error(str(problem), "multi_reference", "strategy")
-    return Plan(
+    plan = Plan(
         home=Path(path).absolute().parent,
         lang=grid.lang,
         prefix=grid.prefix,
@@ -60,6 +60,14 @@ def read(path: str) -> Plan:
         strategies=by_name,
         multi_reference=grid.multi_reference,
     )
+    if plan.uses_filter and grid.filter.release and not grid.filter.model:
+        raise document.error(
+            f"Release {grid.filter.release} of the Filter no longer ships; commit 133feb6 of paraeval has it. "
+            "Delete this line to rank with today's Filter.",
+            "filter",
+            "release",
+        )
+    return plan
 
 
 def _settings(document: Document, table: str, defaults: Settings) -> Settings:

@@ -16,7 +16,6 @@ from harness.training.lessons import Pair
 from paraeval.core import datasets
 from paraeval.core.datasets import PINNED
 from paraeval.core.errors import InputError
-from paraeval.metrics.registry import metric_class
 from paraeval.readers.files import Files
 
 _MOST_PRETRAINING_DEV = 200
@@ -63,11 +62,7 @@ def located(plan: Plan, recipe: Paraphrasing) -> Paraphrasing:
 
 
 def filter_options(plan: Plan) -> dict[str, str]:
-    """The release is always stated, so that a report can record it."""
-    options = {"filter.release": plan.filter.release or str(metric_class("filter").options["release"].default)}
-    if plan.filter.model:
-        options["filter.model"] = _path(plan, plan.filter.model)
-    return options
+    return {"filter.model": _path(plan, plan.filter.model)} if plan.filter.model else {}
 
 
 def all_at_hand(plan: Plan) -> bool:

@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from harness.amr.corpus import as_penman, reference_files
-from harness.amr.grid import inputs, steps
-from harness.amr.grid.axes import Arm, FilterChoice, Plan
+from harness.amr.grid import steps
+from harness.amr.grid.axes import Arm
 from harness.amr.grid.experiment import Outcome
 from harness.amr.grid.figures import figures
 from harness.amr.grid.scoring import DEV, MULTIPLE, TEST, Scores
 from harness.amr.grid.tables import tables
 from harness.runs.folders import slug
-from paraeval.core.errors import warn
+from paraeval.core.errors import InputError
 from paraeval.core.storage import make_folder, write_bytes
 from paraeval.output import grid
 from paraeval.output.scores import as_json
@@ -47,29 +47,18 @@ def write(outcome: Outcome, folder: Path) -> str:
     return "\n".join(f"{table.title}\n\n{grid.render(table.grid, 'table')}" for table in made)
 
 
-def with_stored_release(plan: Plan, folder: Path) -> Plan:
-    """A plan that names no Filter keeps the release of the report in its folder, so that its results stand."""
-    stored = _stored_release(folder)
-    latest = inputs.filter_options(plan)["filter.release"]
-    if not plan.uses_filter or plan.filter != FilterChoice() or stored in (None, latest):
-        return plan
-    warn(
-        f"{folder} was made with release {stored} of the Filter, which is therefore used again. "
-        "To choose, set filter.release at the top of the grid file."
-    )
-    return dataclasses.replace(plan, filter=FilterChoice(release=stored))
-
-
-def _stored_release(folder: Path) -> str | None:
-    """A report that does not name its Filter is from when release 1 was the only one."""
+def check_replaceable(folder: Path) -> None:
+    """A report that a retired Filter ranked cannot be made again, so a new run may not write over it."""
+    is_retired = False
     with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
         stored = json.loads((folder / _SCORES).read_text(encoding="utf-8"))
-        if "filter" in stored:
-            return str(release) if (release := stored["filter"]["release"]) else None
-        has_multiple = any(MULTIPLE in arm["scores"] for arm in stored["arms"])
-        if has_multiple or any(arm["criterion"] == "filter" for arm in stored["arms"]):
-            return "1"
-    return None
+        has_filter_arm = any(arm["criterion"] == "filter" for arm in stored["arms"])
+        is_retired = stored["filter"]["release"] if "filter" in stored else has_filter_arm
+    if is_retired:
+        raise InputError(
+            f"{folder} has results from a Filter that no longer ships. Rename that folder to keep them, and run again: "
+            "only the models whose examples change are trained."
+        )
 
 
 def _output(arm: Arm, seed: int, split: str) -> str:
@@ -120,10 +109,9 @@ def _document(scores: Scores) -> dict[str, Any]:
         about = {"name": arm.label, **dataclasses.asdict(arm), "chosen": arm in scores.chosen}
         arms.append(about | {"scores": by_split, "runs": runs})
     outcome = scores.outcome
-    release = inputs.filter_options(outcome.plan)["filter.release"] if outcome.plan.uses_filter else None
     return {
         "decoding": dataclasses.asdict(outcome.plan.decoding),
-        "filter": {"release": release, "signature": outcome.filter_signature},
+        "filter": {"release": None, "signature": outcome.filter_signature},
         "pretraining": steps.record(outcome.pretrained) if outcome.pretrained else None,
         "arms": arms,
         "parsers": outcome.parsers,

@@ -29,23 +29,14 @@ def test_the_best_come_first_tokenised_like_the_corpus_and_without_copies(augmen
     assert augment(f"--paraphrases made.jsonl --by {criterion} -n 1")[SENTENCES[1]] == RANKED[:1]
 
 
-def test_release_1_of_the_filter_ranks_too(augment, run):
-    flags = "--paraphrases made.jsonl --by filter --set filter.release=1"
-    assert augment(flags)[SENTENCES[1]][-1] == "Choveu muito hoje ."
-    assert "model:multi-1-" in run(f"amr augment {flags}", GRAPHS).err
+def test_the_filter_reads_the_texts_as_people_write_them_and_takes_its_options(augment, graded, run):
+    flags = "--paraphrases made.jsonl --by filter"
+    assert augment(flags)[SENTENCES[1]] == RANKED
+    assert ("O gato dormiu.", "Um gato dormiu cedo.") in graded
+    flags += " --set filter.strict=true"
+    assert augment(flags)[SENTENCES[1]][0] == "Choveu muito hoje ."
+    assert "|strict:" in run(f"amr augment {flags}", GRAPHS).err
     assert "Name its metric with --by" in run(f"amr augment {flags} --by ter", GRAPHS).error
-
-
-@pytest.mark.parametrize(
-    ("flags", "read"),
-    [
-        ("", ("O gato dormiu.", "Um gato dormiu cedo.")),
-        ("--set filter.release=1", ("o gato dormiu .", RANKED[1].lower())),
-    ],
-)
-def test_each_release_reads_the_texts_in_its_own_way(augment, graded, flags, read):
-    assert set(augment(f"--paraphrases made.jsonl --by filter {flags}")[SENTENCES[1]]) == set(RANKED)
-    assert read in graded
 
 
 def test_the_worst_of_the_best(augment):

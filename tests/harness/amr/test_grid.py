@@ -142,29 +142,20 @@ def test_only_what_is_missing_or_changed_is_done_again(run, t5, tmp_path, lesson
     assert work() == (2, 2)
 
 
-def test_a_folder_keeps_its_release_of_the_filter(run, t5, tmp_path, monkeypatch, lessons, graded):
-    monkeypatch.setattr(
-        Chain, "__call__", lambda self, sentences: [Rewrites(["um dois", "um dois tres"])] * len(sentences)
-    )
-    strategy = f'[strategies.direct]\nmodel = "{t5}"\ncriteria = "filter"\ncounts = 1\nsettings = "T"'
-    path = tmp_path / "out/report/scores.json"
+@pytest.mark.parametrize("release", ["1", "'2'"])
+def test_a_retired_filter_is_refused_only_where_it_would_rank(run, tmp_path, release):
+    top = f"seeds = 1\nfilter.release = {release}"
+    ranked = "[strategies.back-translation-n]\ncriteria = 'filter'"
+    assert run("amr run --dry-run", small_grid(tmp_path, "model", ranked.replace("filter", "ter"), top)).status == 0
+    assert run("amr run --dry-run", small_grid(tmp_path, "model", ranked, f"{top}\nfilter.model = 'own'")).status == 0
+    error = run("amr run", small_grid(tmp_path, "model", ranked, top)).error
+    assert re.search(r"grid\.toml, line 2\b.*133feb6.*Delete this line", error)
 
-    def work(top=""):
-        lessons.clear()
-        outcome = run("amr run -o out", small_grid(tmp_path, t5, strategy, f"seeds = 1\n{top}", updates=1))
-        assert outcome.status == 0, outcome.err
-        return outcome.err, json.loads(path.read_text(encoding="utf-8"))
 
-    _, first = work("filter.release = 1")
-    assert lessons[-1].train[1][1] == "um dois"
-    path.write_text(json.dumps({key: value for key, value in first.items() if key != "filter"}))  # As 0.1.0 wrote it.
-    told, again = work()
-    assert "made with release 1 of the Filter" in told
-    assert (again, lessons) == (first, [])
-    _, second = work("filter.release = 2")
-    assert [lesson.train[1][1] for lesson in lessons] == ["um dois tres"]
-    assert "model:multi-1-" in first["filter"]["signature"]
-    assert "model:multi-2-" in second["filter"]["signature"]
+@pytest.mark.parametrize("stored", [{"filter": {"release": "2"}, "arms": []}, {"arms": [{"criterion": "filter"}]}])
+def test_a_report_from_a_retired_filter_is_not_written_over(run, write, tmp_path, stored):
+    write("out/report/scores.json", json.dumps(stored))
+    assert "Rename that folder to keep them" in run("amr run -o out", small_grid(tmp_path, "model")).error
 
 
 def test_a_file_gives_an_arm_for_all_its_paraphrases_and_one_for_the_filters_choice(
@@ -230,7 +221,7 @@ def test_the_recorded_grids_read(path):
         ("[grid]\ncounts = []", 2, "counts is empty"),
         ("[strategies.back-translation]\n\npivot = 'pt'", 3, "own language"),
         ("[strategies.direct]\nendpoint = 'http://127.0.0.1:1/v1'", 2, "needs a model"),
-        ("[filter]\nrelease = 3", 2, "filter.release"),
+        ("[filter]\nrelease = 3", 2, "release"),
         ("[strategies.file]", 1, "path is missing"),
         ("[strategies.file]\npath = 'a.csv'\nsettings = 'B'", 3, "no use for settings"),
         ("[pretraining]", 1, "text is missing"),

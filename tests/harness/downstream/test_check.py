@@ -3,7 +3,6 @@ import io
 import json
 import shlex
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -13,7 +12,6 @@ from experiments.downstream import search
 from harness.cli.downstream import downstream
 from harness.downstream import experiment
 from harness.downstream.split import Size
-from paraeval.metrics.filter import Filter
 from paraeval.models.loaded import Models
 from tests.harness.support import TOPICS, labelled, manifest, reworded
 from tests.support import ROOT, near
@@ -108,29 +106,18 @@ def test_the_papers_protocol_keeps_the_filters_three_best(check, write, split, t
     assert result.signature in document["signatures"]
 
 
-def test_release_1_is_selectable_and_no_run_serves_another_choice(check, split, trained, monkeypatch):
-    def statistics(metric, batch):
-        liked = {"1": ("so", "well", "now"), "2": ("now", "please", "then")}[metric.values["release"]]
-        scores = [5.0 * text.startswith(tuple(f"{word} " for word in liked)) for text in batch.predictions]
-        no_problems = np.zeros((len(scores), metric.columns.count("explanation")))
-        return metric.mean_rows(np.array(scores), np.zeros(len(scores)), explanation=no_problems)
-
-    monkeypatch.setattr(Filter, "statistics", statistics)
-    flags = "--paraphrases made.txt --arms filter --size 3 --seeds 1 --no-cache --format json"
-    first = check(f"{flags} --set filter.release=1").json
-    second = check(flags).json
-    assert "|model:en-1-" in first["signatures"][-1]
-    assert "|model:en-2-" in second["signatures"][-1]
-    assert [[text.split()[0] for text, _ in train[1:4]] for train in trained] == [
-        ["so", "well", "now"],
-        ["now", "please", "then"],
-    ]
-    rows = [{"source": text, "predictions": reworded(text)} for text in split.sources]
-    keywords = {"classifier": "linear", "arms": "filter", "size": 3, "seeds": 1, "cache": False}
+def test_the_filters_options_count_and_no_run_serves_another_choice(check, write, split, trained, graded):
+    rows = [{"source": text, "predictions": ["so on", "well then so on"]} for text in split.sources]
+    write("two.jsonl", rows)
+    flags = "--paraphrases two.jsonl --arms filter --size 3 --seeds 1 --filter-top 1 --no-cache --format json"
+    strict = check(f"{flags} --set filter.strict=true").json
+    assert strict["signatures"] != check(flags).json["signatures"]
+    assert [train[1].text for train in trained] == ["so on", "well then so on"]
+    keywords = {"classifier": "linear", "arms": "filter", "size": 3, "seeds": 1, "filter_top": 1, "cache": False}
     found = harness.check_downstream(
-        labelled(), paraphrases=rows, lang="en", options={"filter.release": "1"}, **keywords
+        labelled(), paraphrases=rows, lang="en", options={"filter.strict": True}, **keywords
     )
-    assert found.signatures == first["signatures"]
+    assert found.signatures == strict["signatures"]
 
 
 def test_the_harness_paraphrases_the_pool_once(check, t5, decoded, split):
@@ -174,7 +161,6 @@ def test_the_experiments_commands_parse():
         line = script.read_text().replace("\\\n", " ").partition("paraeval downstream ")[2].replace('"$@"', "")
         flags = downstream.make_context("downstream", shlex.split(line)).params
         assert (ROOT / flags["paraphrases"]).is_file()
-        assert flags["set"] == ("filter.release=1",)
 
 
 @pytest.mark.parametrize("page", ["downstream", "downstream-results", "augmenting"])

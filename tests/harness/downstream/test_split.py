@@ -88,7 +88,7 @@ def test_tables_as_people_save_them_export_one_pool(run, write, split):
         (labelled(), "--classifier linear --filter-by meening", "Did you mean 'meaning'"),
         (labelled(), "--classifier linear --filter-by rouge-l", "--filter-by takes a metric that needs only a source"),
         (labelled(), "--classifier linear --filter-by ter --filter-min 3", "would drop the best"),
-        (labelled(), "--classifier linear --filter-by meaning --set filter.release=1", "Use --set meaning.OPTION"),
+        (labelled(), "--classifier linear --filter-by meaning --set filter.strict=true", "Use --set meaning.OPTION"),
         (labelled(), "--classifier linear --encoder mine", "--encoder serves"),
         (labelled(), "--classifier embeddings --epochs 2", "no use for --epochs"),
         (labelled(), "--training-set data.jsonl", "is also an input"),

@@ -171,16 +171,16 @@ def test_a_chat_model_translates_too(paraphrase, write, chat_server, flags, made
     assert chat_server.requests[0]["temperature"] == 0
 
 
-def test_min_asks_again_only_for_sources_that_are_short(paraphrase, write, chat_server):
-    good = ["A man plays the guitar.", "A guitar is being played by a man."]
+def test_min_asks_again_only_for_sources_that_are_short(paraphrase, write, chat_server, graded):
+    good = ["A man plays guitar.", "Some man plays the guitar."]
     scripts = {
-        "A man is playing a guitar.": [good[0], "The moon is made of rock.", good[0].upper(), good[1]],
-        "The shop opens at nine.": ["The shop opens at nine.", "Cats hate rain."] * 3,
+        "A man is playing a guitar.": [good[0], "Moon rock.", good[0].upper(), good[1]],
+        "The shop opens at nine.": ["The shop opens at nine.", "Cats purr."] * 3,
     }
     chat_server.reply = lambda call: scripts[text_of(call)][call.number]
     write("src.txt", list(scripts))
-    outcome = paraphrase("src.txt -n 2 --min 2.5 --set filter.release=1")
-    assert "|model:en-1-" in outcome.err
+    outcome = paraphrase("src.txt -n 2 --min 2.5")
+    assert "filter|v:" in outcome.err
     assert sorted(predictions(outcome)) == sorted(good)
     assert outcome.rows[0]["score"] >= outcome.rows[1]["score"] >= 2.5
     assert len(chat_server.requests) == 2 + 3

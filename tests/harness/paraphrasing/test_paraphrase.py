@@ -90,7 +90,7 @@ def test_a_text_that_the_model_cannot_write_gets_no_paraphrase(run, write, t5):
         ("--strategy back-translation --pivot en", "own language"),
         ("--lang ja --strategy back-translation", "no default translator from en to ja"),
         ("--tries 2", "Give --min too"),
-        ("--set filter.release=1", "--set has no part without --min"),
+        ("--set filter.strict=true", "--set has no part without --min"),
         ("--min 30", "from 0 to 5"),
         ("--model T5 --temperature 0.5", "is no chat model"),
         ("--endpoint http://127.0.0.1:1/v1", "needs a model"),
