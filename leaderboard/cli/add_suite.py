@@ -99,7 +99,7 @@ def add_suite(
     given_rules = asdict(rules) | {"title": plain(rules.title or name), "terms": plain(rules.terms)}
     frozen_settings = {
         "task": task,
-        "lang": settings.lang,
+        "lang": settings.lang if settings.lang_given else "",
         "normalize": settings.normalize,
         "fast": settings.fast,
         "precision": settings.precision,

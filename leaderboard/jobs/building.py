@@ -88,7 +88,7 @@ class _Builder:
         suite = folders.read_suite(suite_name)
         submitted = [entries.read(suite, path) for path in folders.children(folders.SUBMISSIONS / suite_name)]
         review = Review(task_of(suite, self.machine), submitted)
-        if self.verify and suite.rules.closed:
+        if self.verify and review.task.closed:
             self.tell(f"{suite_name} is closed, and is not rescored.")
         review.validate(again=submitted if self.verify else (), guard=_kept_apart)
         result_of = self._verified if self.verify else self._up_to_date
@@ -114,7 +114,7 @@ class _Builder:
         """The stored result where rescoring bears it out, and else the fresh one."""
         suite = review.task.suite
         stored = review.stored[entry]
-        if isinstance(stored, Result) and suite.rules.closed:
+        if isinstance(stored, Result) and review.task.closed:
             return stored
         fresh = self._score(review, entry)
         if isinstance(stored, Unusable):

@@ -81,7 +81,7 @@ class Checker:
             if entry.problems:
                 continue
             stored = review.stored[entry]
-            if isinstance(stored, Result) and (entry not in checked or review.task.suite.rules.closed):
+            if isinstance(stored, Result) and (entry not in checked or review.task.closed):
                 scored[entry] = stored
             elif entry in checked or entry.baseline:
                 self.tell(f"Scoring {entry.suite}/{entry.system}.")

@@ -11,8 +11,10 @@ from leaderboard.jobs.copies import SuiteData
 from leaderboard.store import folders, results, suites
 from leaderboard.store.suites import FOLDER_NAME, Suite
 from leaderboard.tasks.kinds import task_of
+from paraeval.core.corpus import Corpus
 from paraeval.core.errors import InputError
 from paraeval.core.storage import write_files
+from paraeval.text.languages import language_of
 
 
 def add_suite(draft: Suite, metrics: Sequence[str], data: SuiteData) -> Suite:
@@ -20,6 +22,7 @@ def add_suite(draft: Suite, metrics: Sequence[str], data: SuiteData) -> Suite:
 
     Args:
         draft: The maintainer's choices, under a name with no version. It gets the next one.
+            With a blank language, it gets that of its data.
         metrics: The board's columns, of which the first ranks. With none, the task's usual ones.
         data: What entries are scored against.
     """
@@ -51,6 +54,8 @@ def _next_version(family: str) -> str:
 
 
 def _frozen(draft: Suite, metrics: Sequence[str]) -> Suite:
+    if not draft.scoring.lang:
+        draft = _with_scoring(draft, lang=language_of([Corpus("", task_of(draft).items)]))
     suite = task_of(draft).with_metrics(metrics)
     suite = _with_scoring(suite, rank_by=next(iter(suite.signatures)))
     task = task_of(suite)

@@ -16,9 +16,9 @@ def new_entry(suite_name: str, system: str) -> str:
     suite = folders.read_suite(suite_name)
     if problem := entries.name_problem(system):
         raise InputError(problem)
-    if suite.rules.closed:
-        raise InputError(f"{suite.name} is closed. Submit to the suite's latest version.")
     task = task_of(suite)
+    if task.closed:
+        raise InputError(task.refusal)
     inputs = {folders.INPUTS / suite.name / name: content for name, content in task.inputs().items()}
     write_files({**inputs, folders.INPUTS / suite.name / ".gitignore": "*\n"})
     input_paths = " or ".join(path.as_posix() for path in inputs)

@@ -56,11 +56,13 @@ class Standings:
     columns: Sequence[Column]
     tracks: Mapping[str, Sequence[Place]]
     unranked: Sequence[Entry]
+    closed: bool
+    changed_metrics: Sequence[str]
     successor: str | None = None
 
     @property
     def is_current(self) -> bool:
-        return not (self.successor or self.suite.rules.closed)
+        return not (self.successor or self.closed)
 
     @property
     def places(self) -> list[Place]:
@@ -78,7 +80,16 @@ def standings(task: SuiteTask, scored: Mapping[Entry, Result], unranked: Sequenc
         members = {entry: result for entry, result in scored.items() if entry.metadata.track(task.suite.rules) == track}
         if members:
             tracks[track] = _ranked(task, track, members)
-    return Standings(task.suite, task.description, task.instruction, task.columns(), tracks, unranked)
+    return Standings(
+        task.suite,
+        task.description,
+        task.instruction,
+        task.columns(),
+        tracks,
+        unranked,
+        task.closed,
+        task.changed_metrics,
+    )
 
 
 def _ranked(task: SuiteTask, track: str, scored: Mapping[Entry, Result]) -> list[Place]:

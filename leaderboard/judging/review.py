@@ -28,8 +28,10 @@ class Review:
         self.task = task
         self._baselines = task.baseline_entries()
         self._submitted = submitted
+        self.stored = {entry: self._stored_result(entry) for entry in (*self._baselines, *submitted)}
+        if task.closed:  # A suite can close before its baselines were ever scored.
+            self._baselines = [entry for entry in self._baselines if self.stored[entry] is not Unusable.MISSING]
         self.entries = [*self._baselines, *submitted]
-        self.stored = {entry: self._stored_result(entry) for entry in self.entries}
         self._text_keys: dict[Entry, list[str]] = {}
 
     def validate(self, again: Collection[Entry] = (), guard: Guard = contextlib.nullcontext) -> None:
@@ -41,16 +43,13 @@ class Review:
         def seniority(entry: Entry) -> tuple[bool, bool, str]:
             return not self._is_settled(entry), entry in again, entry.system
 
-        suite = self.task.suite
         earlier = list(self._baselines)
         for entry in sorted(self._submitted, key=seniority):
             is_settled = self._is_settled(entry)
             entry.problems += _name_clashes(entry, earlier)
-            if suite.rules.closed:
+            if self.task.closed:
                 if isinstance(self.stored[entry], Unusable):
-                    entry.problems.append(
-                        f"{entry.path}: {suite.name} is closed. Submit to the suite's latest version."
-                    )
+                    entry.problems.append(f"{entry.path}: {self.task.refusal}")
             elif _is_readable(entry) and (entry in again or not is_settled):
                 with guard(entry):
                     entry.problems += self._screen(entry, earlier)

@@ -26,6 +26,7 @@ def _suite_object(standings: Standings) -> dict[str, Any]:
     return {
         "name": suite.name,
         **suite.rules.model_dump(),
+        "closed": standings.closed,
         "current": standings.is_current,
         "sha256": suite.sha256,
         "rank_by": suite.scoring.rank_by,

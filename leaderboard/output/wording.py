@@ -29,13 +29,13 @@ def introduction(standings: Standings) -> str:
     if suite.scoring.sample:
         sources = f"a fixed random sample of {sources}"
     ranking = standings.ranking.title
-    if release := suite.options.get(f"{standings.ranking.name}.release"):
-        ranking += f" (release {release})"
     sentences = [f"Suite {suite.name} has {sources}, and is ranked by {ranking}.", standings.description]
     if standings.successor:
         sentences.append(f"It is outdated by {standings.successor}.")
-    if suite.rules.closed:
+    if standings.closed:
         sentences.append("It is closed to new entries.")
+    if changed := [column.title for column in standings.columns if column.name in standings.changed_metrics]:
+        sentences.append(f"Its figures for {' and '.join(changed)} come from an earlier version of paraeval.")
     return " ".join(sentences)
 
 

@@ -64,8 +64,8 @@ class Augmentation(SuiteTask):
         return self._benchmark.split
 
     @property
-    def sources(self) -> list[str]:
-        return self.split.sources
+    def items(self) -> list[Item]:
+        return [Item((), source) for source in self.split.sources]
 
     @property
     def description(self) -> str:
@@ -96,10 +96,17 @@ class Augmentation(SuiteTask):
         return [*_COLUMNS.values(), *self._scorer.columns()]
 
     def signatures(self) -> dict[str, str]:
+        own = self._own_signatures()
+        return own | self._evaluator.signatures(self._copies) if self._scorer.names else own
+
+    def _own_signatures(self) -> dict[str, str]:
         scoring = self.suite.scoring
         classifier = Benchmark.signature.removeprefix("classifier|")
-        own = {name: f"{name}|{classifier}|size:{scoring.size}|seeds:{scoring.seeds}" for name in _COLUMNS}
-        return own | self._evaluator.signatures(self._copies) if self._scorer.names else own
+        return {name: f"{name}|{classifier}|size:{scoring.size}|seeds:{scoring.seeds}" for name in _COLUMNS}
+
+    def _changed_metrics(self) -> Iterator[str]:
+        yield from (name for name, today in self._own_signatures().items() if today != self.suite.signatures[name])
+        yield from self._scorer.changed()
 
     def statistics_shape(self) -> tuple[int, int]:
         return self.suite.scoring.seeds, len(self.split.test)
@@ -151,7 +158,7 @@ class Augmentation(SuiteTask):
 
     @functools.cached_property
     def _evaluator(self) -> Evaluator:
-        return self._scorer.as_frozen(self._copies)
+        return self._scorer.evaluator()
 
     @property
     def _copies(self) -> Corpus:

@@ -12,7 +12,6 @@ from leaderboard.store import folders, metadata
 from leaderboard.store.entries import Entry
 from leaderboard.store.results import Problems, Result, Score, stored_rows
 from leaderboard.store.suites import Suite, fingerprint
-from leaderboard.tasks import signatures
 from paraeval.core import datasets
 from paraeval.core.arrays import Array
 from paraeval.core.corpus import Corpus, Item
@@ -82,8 +81,13 @@ class SuiteTask(abc.ABC):
 
     @property
     @abc.abstractmethod
-    def sources(self) -> Sequence[str]:
+    def items(self) -> list[Item]:
+        """The sources and any references, with no predictions."""
+
+    @property
+    def sources(self) -> list[str]:
         """What the baselines rewrite."""
+        return [item.source or "" for item in self.items]
 
     @property
     @abc.abstractmethod
@@ -115,6 +119,25 @@ class SuiteTask(abc.ABC):
         """By metric, as this release would score the suite."""
 
     @abc.abstractmethod
+    def _changed_metrics(self) -> Iterator[str]: ...
+
+    @functools.cached_property
+    def changed_metrics(self) -> list[str]:
+        """Those that this release scores otherwise than the suite froze them. Finding them needs no data."""
+        return list(self._changed_metrics())
+
+    @property
+    def closed(self) -> bool:
+        """A closed suite keeps its stored results. It takes no entries and is never rescored."""
+        return self.suite.rules.closed or bool(self.changed_metrics)
+
+    @property
+    def refusal(self) -> str:
+        """Why a closed suite scores nothing, and what to do."""
+        reason = f", since paraeval's {' and '.join(self.changed_metrics)} changed" if self.changed_metrics else ""
+        return f"{self.suite.name} is closed{reason}. Submit to a later version of the suite."
+
+    @abc.abstractmethod
     def statistics_shape(self) -> tuple[int, int]: ...
 
     @abc.abstractmethod
@@ -133,9 +156,11 @@ class SuiteTask(abc.ABC):
     def _measure(self, entry: Entry) -> Measured: ...
 
     def score(self, entry: Entry) -> Result:
+        if self.closed:
+            raise InputError(self.refusal)
         for metric, today in self.signatures().items():
             frozen = self.suite.signatures[metric]
-            if not signatures.agree(today, frozen):
+            if frozen not in (today, today.replace("|idf:no", "")):
                 raise ModelError(
                     f"{self.suite.path} froze {frozen}, but this paraeval has {today}. "
                     "Use the release that made the suite, or close it and add a new version."

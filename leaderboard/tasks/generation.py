@@ -54,10 +54,6 @@ class Generation(SuiteTask):
         return self.sampled(self._all_items)
 
     @property
-    def sources(self) -> list[str]:
-        return [item.source or "" for item in self.items]
-
-    @property
     def whole_size(self) -> int:
         return len(self._all_items)
 
@@ -79,6 +75,9 @@ class Generation(SuiteTask):
 
     def signatures(self) -> dict[str, str]:
         return self._evaluator.signatures(self._blank_corpus)
+
+    def _changed_metrics(self) -> Iterator[str]:
+        return self._scorer.changed()
 
     def statistics_shape(self) -> tuple[int, int]:
         _, distinct_sources = self._clusters
@@ -167,7 +166,7 @@ class Generation(SuiteTask):
 
     @functools.cached_property
     def _evaluator(self) -> Evaluator:
-        return self._scorer.as_frozen(self._blank_corpus)
+        return self._scorer.evaluator()
 
     @property
     def _blank_corpus(self) -> Corpus:

@@ -153,6 +153,15 @@ def losses(released, current, tolerance=EXACT, ignored=()):
     return list(compare(released, current, ""))
 
 
+def lost_of_the_board():
+    """What the site in `again` has lost of the stored one. Its suite on an old Filter is to be closed."""
+    stored = read_json("site/leaderboard.json")
+    for suite in stored["suites"]:
+        if "filter" in suite["signatures"]:
+            suite.update(closed=True, current=False)
+    return losses(stored, read_json("again/leaderboard.json"), tolerance=0)
+
+
 def _has_names(value):
     """Whether this is a list of records, each with a name of its own."""
     if not isinstance(value, list) or not all(isinstance(each, dict) and "name" in each for each in value):

@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from tests.chat_server import KEY, MODEL
-from tests.release.support import FIXTURES, losses, read_json, unpack
+from tests.release.support import FIXTURES, losses, lost_of_the_board, read_json, unpack
 
 STORED = FIXTURES / "133feb6"
 FEATURES = ("full", "fast")
@@ -29,11 +29,13 @@ def test_a_users_own_filter_scores_on_the_scale_of_its_ratings(run, released, fe
     assert all(0 <= row["filter"] <= 1 for row in rows)
 
 
-def test_a_board_under_release_2_builds_with_its_stored_results(run, released, monkeypatch):
+@pytest.mark.parametrize("flags", ["", "--verify"])
+def test_a_board_on_an_old_filter_builds_with_its_stored_results(run, released, monkeypatch, flags):
     monkeypatch.chdir("board")
-    outcome = run("leaderboard build -o again")
-    assert outcome.status == 0, outcome.err
-    assert losses(read_json("site/leaderboard.json"), read_json("again/leaderboard.json")) == []
+    outcome = run(f"leaderboard build -o again {flags}")
+    assert (outcome.status, "Scoring" in outcome.err) == (0, False), outcome.err
+    assert lost_of_the_board() == []
+    assert "learned-1 is closed, since paraeval's filter and meaning changed" in run("leaderboard new learned a").error
 
 
 @pytest.mark.parametrize("name", ASKING)

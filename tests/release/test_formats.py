@@ -13,6 +13,7 @@ from tests.release.support import (
     STORED,
     expected,
     losses,
+    lost_of_the_board,
     merge_line,
     read_json,
     read_table,
@@ -92,7 +93,7 @@ def test_a_stored_board_builds_without_rescoring(run, released, monkeypatch):
     before = contents(released / "board/results", "*.json")
     outcome = run("leaderboard build -o again")
     assert outcome.status == 0, outcome.err
-    assert losses(read_json("site/leaderboard.json"), read_json("again/leaderboard.json")) == []
+    assert lost_of_the_board() == []
     assert before.items() <= contents(released / "board/results", "*.json").items()
 
 
@@ -105,12 +106,13 @@ def test_a_stored_suite_and_entry_rescore_to_the_stored_results(run, released, m
         assert losses(read_json(path), read_json(f"results/words-1/{path.name}"), ignored=("checksum",)) == []
 
 
-def test_a_stored_suite_is_verified_with_release_1_of_the_filter(run, released, monkeypatch):
+def test_a_stored_board_verifies_without_rescoring_its_suite_on_an_old_filter(run, released, monkeypatch):
     monkeypatch.chdir("board")
     before = contents(released / "board/results", "*.json")
     outcome = run("leaderboard build --verify -o again")
-    assert (outcome.status, "Scoring learned-1/by-hand.\n" in outcome.err) == (0, True), outcome.err
-    assert losses(read_json("site/leaderboard.json"), read_json("again/leaderboard.json"), tolerance=0) == []
+    assert (outcome.status, "Scoring words-1/by-hand.\n" in outcome.err) == (0, True), outcome.err
+    assert "Scoring learned-1" not in outcome.err
+    assert lost_of_the_board() == []
     assert contents(released / "board/results", "*.json") == before
 
 

@@ -8,7 +8,7 @@ import sacrebleu
 
 import paraeval
 from leaderboard.store import results
-from tests.leaderboard.support import REFERENCES, SOURCES, forge, rows, system
+from tests.leaderboard.support import REFERENCES, SOURCES, forge, rows, suites, system
 from tests.support import near
 
 BASELINES = ["copy", "synonym", "shuffle", "constant"]
@@ -148,10 +148,10 @@ def test_a_renamed_entry_cannot_take_anothers_name(built, submit):
 def test_a_new_metric_needs_a_new_version_and_the_old_board_stays(built, submit, monkeypatch):
     before = rows()
     monkeypatch.setattr("paraeval.metrics.chrf.ChrF.version", 2)
+    assert [built(line).status for line in ("build", "build --verify", "check")] == [0, 0, 0]
+    assert (rows(), suites()[0]["closed"]) == (before, True)
     submit("late", system(0.7, 3))
-    assert "close it and add a new version" in built("build").err
-    edit("suites/toy-1.toml", "closed = false", "closed = true")
-    assert "toy-1 is closed" in built("check submissions/toy-1/late").out
+    assert "toy-1 is closed, since paraeval's chrf++ changed" in built("check submissions/toy-1/late").out
     built("add-suite toy -s src.txt -r ref.txt -m chrf++")
     Path("submissions/toy-2").mkdir()
     shutil.move("submissions/toy-1/late", "submissions/toy-2")

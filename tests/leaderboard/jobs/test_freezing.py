@@ -101,18 +101,22 @@ def test_an_augmentation_suite_samples_its_pool_describes_the_lines_and_forgives
     assert "line 3: this repeats the test text" in run("leaderboard check --no-score").out
 
 
-@pytest.mark.parametrize(("flags", "release"), [("", "2"), ("--set all.release=1", "1")])
-def test_a_suite_names_its_filters_release_and_the_second_stores_problems(run, write, flags, release):
+@pytest.mark.parametrize(("flags", "lang"), [("", "pt"), ("--lang en", "en"), ("--lang es", "es")])
+def test_a_suite_takes_the_language_of_its_data_unless_one_is_given(run, write, flags, lang):
+    write("src.txt", ["Eu não sei onde fica a estação de comboios.", "Ela comprou um livro para o irmão mais novo."])
+    run(f"leaderboard add-suite toy -s src.txt -m self-bleu {flags}")
+    assert folders.read_suite("toy").scoring.lang == lang
+
+
+def test_a_suite_with_the_filter_stores_problems(run, write):
     write("src.txt", ["take 5 pills", "pay 20 euros", "wait 3 days", "close the door"])
-    run(f"leaderboard add-suite toy -s src.txt -m filter {flags}")
+    run("leaderboard add-suite toy -s src.txt -m filter")
     suite = folders.read_suite("toy")
-    assert suite.options["filter.release"] == release
     # Copies and blanks are graded by rule, so no model is loaded.
     entry = Entry("toy-1", "mine", groups=[["take 5 pills"], ["Pay 20 euros."], ["wait 3 days"], [""]])
     results.write(folders.result_path("toy-1", "mine"), task_of(suite).score(entry))
     stored = json.loads(Path("results/toy-1/mine.json").read_text(encoding="utf-8"))
-    expected = {"1": None, "2": {"predictions": 4, "faulty": 4, "kinds": {"copy": 3, "empty": 1}}}
-    assert stored.get("problems") == expected[release]
+    assert stored["problems"] == {"predictions": 4, "faulty": 4, "kinds": {"copy": 3, "empty": 1}}
     assert isinstance(results.read(suite, "mine"), results.Result)
 
 
@@ -128,7 +132,7 @@ def test_the_shipped_board_builds_with_no_data_and_no_model(shipped, monkeypatch
     monkeypatch.setattr(SuiteTask, "score", None)
     assert shipped("leaderboard build").status == 0
     names = [suite["name"] for suite in suites()]
-    assert names == ["quora-2", "hwu64-1", "amrnews-1", "quora-1", "stackoverflow-1"]
+    assert sorted(names) == sorted(path.stem for path in ROOT.glob("suites/*.toml"))
     for name in names:
         assert sum(row["baseline"] for row in rows(name).values()) == 4 < len(rows(name))
         assert {bool(row["problems"]) for row in rows(name).values()} == {name in ("quora-2", "hwu64-1")}
@@ -138,14 +142,17 @@ def test_the_shipped_board_builds_with_no_data_and_no_model(shipped, monkeypatch
 
 def test_this_release_scores_as_the_open_suites_froze_it(shipped):
     data("quora")
-    for suite in (suite for suite in map(folders.read_suite, folders.suite_names()) if not suite.rules.closed):
-        task = task_of(suite)
-        assert (len(task.sources), task.signatures()) == (suite.scoring.items, suite.signatures)
+    tasks = [task_of(folders.read_suite(name)) for name in folders.suite_names()]
+    assert not all(task.closed for task in tasks)
+    for task in (task for task in tasks if not task.closed):
+        assert (len(task.sources), task.signatures()) == (task.suite.scoring.items, task.suite.signatures)
 
 
 def test_aesop_passes_for_honest_and_the_references_do_not(shipped, submit):
-    submit("aesop", lines(data("quora/outputs/tab1-qqppos-h4.txt")), suite="quora-1")
-    submit("gold", lines(data("quora/qqp-pos/test_trg.txt")), suite="quora-1")
-    checked = shipped("leaderboard check --no-score submissions/quora-1/aesop submissions/quora-1/gold").out
+    files = "-s data:quora/qqp-pos/test_src.txt -r data:quora/qqp-pos/test_trg.txt"
+    shipped(f"leaderboard add-suite whole {files} -m bleu")
+    submit("aesop", lines(data("quora/outputs/tab1-qqppos-h4.txt")), suite="whole-1")
+    submit("gold", lines(data("quora/qqp-pos/test_trg.txt")), suite="whole-1")
+    checked = shipped("leaderboard check --no-score submissions/whole-1/aesop submissions/whole-1/gold").out
     assert "1 problem\n" in checked
     assert "gold/predictions.txt, line 1: this repeats its reference" in checked
