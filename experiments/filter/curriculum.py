@@ -89,3 +89,25 @@ def english_first(rate: float) -> Stage:
     families += _rated(_ENGLISH_RATED)
     families += [[example] for example in written.tricked(short, 22, "first")]
     return Stage("English, first round", families, first_rate=rate, last_rate=rate * 0.6)
+
+
+_OTHER_RATED = {
+    "assin2": 200,
+    "stsb-pt": 250,
+    "stsb": 100,
+    "sgdd": 80,
+    **dict.fromkeys(("pawsx-de", "pawsx-es", "pawsx-fr", "pawsx-zh"), 70),
+}
+
+
+def multilingual_first(rate: float) -> Stage:
+    """What a reader learns from the real English rewrites carries over to other languages."""
+    chance = random.Random("multilingual first")
+    jobs = _for_readers("jobs-multi-*")
+    short = _for_readers("multi-*")
+    english = _sample(labelled.families("train"), 0.3, chance) + _sample(_for_readers("jobs-en-*"), 0.3, chance)
+    families = _some_reversed([*jobs, *_sample(short, 0.7, chance), *english], 0.25, chance)
+    families += _joined(jobs, 120, chance)
+    families += _rated(_OTHER_RATED)
+    families += [[example] for example in written.tricked([*jobs, *short], 2, "first")]
+    return Stage("Multilingual, first round", families, first_rate=rate, last_rate=rate * 0.5)

@@ -1,157 +1,174 @@
-"""The model card's tables on rewrites and tricks: `python -m experiments.filter.evaluate [2|1|fast]`.
+"""The model card's tables: `python -m experiments.filter.evaluate [--fast] [TABLE ...]`.
 
-It resumes from the cache. Agreement with people's ratings comes from `paraeval correlate --benchmark`.
+It reads the test sets, which nothing was trained or tuned on, and resumes from the cache. Agreement with people's
+ratings comes from `paraeval correlate --benchmark`.
 """
 
 from __future__ import annotations
 
 import argparse
-import functools
+import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas
 from sklearn.metrics import roc_auc_score
 
 import paraeval
-from experiments.filter import corpora, tricks, written
+from experiments.filter import corpora, labelled, tricks, written
+from experiments.filter.labelled import Family
 from experiments.filter.labels import RUBRIC_EXAMPLES, RUBRIC_SOURCE, Example
 from experiments.tables import show
-from paraeval.filter.problems import Kind
 from paraeval.filter.rubric import REWRITE
 from paraeval.readers.rated_sets import shuffled
-from paraeval.text.sentences import sentence_spans
 
-_HUMAN_PAIRS = 200
-_EACH_TRICK = 50
-_NAVIGATION_DRAWS = (2, 3, 4)
-"""The first two draws were used in development."""
+_REAL_SENTENCES = 500
+_EACH_TRICK = 40
+_LENGTHS = {"Up to 30 words": 30, "31 to 120": 120, "Over 120": np.inf}
+_HEADER = ["Text", "Good", "kept (%)", "Bad", "kept (%)", "AUC", "Words quoted (%)", "at the fault (%)"]
 
 
 @dataclass(frozen=True)
 class Graded:
     example: Example
     grade: float
-    kind: str
-    """That of the first problem, if the release names any."""
+    problems: str
 
     @property
     def kept(self) -> bool:
         return self.grade >= REWRITE
 
+    @property
+    def quotes(self) -> list[str]:
+        return re.findall(r'"(.+?)"(?= |;|$)', self.problems)
 
-@functools.cache
-def _scorer(lang: str, edition: str) -> paraeval.Scorer:
-    options = {"filter.release": 1} if edition == "1" else {}
-    return paraeval.Scorer(["filter"], lang=lang, options=options, fast=edition == "fast", cache=True)
+    @property
+    def quotes_the_fault(self) -> bool:
+        """Whether a quotation overlaps the words that were planted, or those of the source that they replaced."""
+        example = self.example
+        sides = ((example.source, example.in_source), (example.prediction, example.in_prediction))
+        places = (
+            (match.span(), span)
+            for text, span in sides
+            for quote in self.quotes
+            for match in re.finditer(r"\s+".join(map(re.escape, quote.split())), text)
+            if span
+        )
+        return any(start < span[1] and span[0] < end for (start, end), span in places)
 
 
-def graded(examples: Sequence[Example], edition: str) -> list[Graded]:
-    found = []
-    for lang in dict.fromkeys(example.lang for example in examples):
-        own = [example for example in examples if example.lang == lang]
-        report = _scorer(lang, edition).score([each.prediction for each in own], sources=[each.source for each in own])
-        for example, row in zip(own, report.to_frame().to_dict("records"), strict=True):
-            found.append(Graded(example, row["filter"], row.get("problems", "").partition(":")[0]))
-    return found
+def graded(examples: Sequence[Example], scorer: paraeval.Scorer) -> list[Graded]:
+    """As one table with no language given, so that each row's is detected."""
+    table = pandas.DataFrame({"source": [e.source for e in examples], "prediction": [e.prediction for e in examples]})
+    rows = scorer.score(table).to_frame()
+    return [Graded(*row) for row in zip(examples, rows["filter"], rows["problems"], strict=True)]
+
+
+def _flat(families: Iterable[Family]) -> list[Example]:
+    return [example for family in families for example in family]
 
 
 def _percent(flags: Sequence[bool]) -> float:
     return 100 * float(np.mean(flags)) if flags else np.nan
 
 
-def _verdicts(title: str, rows: Sequence[Graded]) -> list[str | float]:
+def _verdicts(title: str, rows: Sequence[Graded]) -> list[object]:
+    """The shares of quotations are of the bad rewrites that were rejected."""
     good = [row.kept for row in rows if row.example.faithful]
     bad = [row.kept for row in rows if not row.example.faithful]
-    auc = roc_auc_score([row.example.faithful for row in rows], [row.grade for row in rows])
-    return [title, len(rows), _percent(good), _percent(bad), f"{auc:.3f}"]
+    auc = roc_auc_score([row.example.faithful for row in rows], [row.grade for row in rows]) if good and bad else np.nan
+    caught = [row for row in rows if not row.example.faithful and not row.kept]
+    located = [row for row in caught if row.example.in_source or row.example.in_prediction]
+    quoted = _percent([bool(row.quotes) for row in caught]), _percent([row.quotes_the_fault for row in located])
+    return [title, len(good), _percent(good), len(bad), _percent(bad), f"{auc:.2f}", *quoted]
 
 
-def rewrites(edition: str) -> None:
-    rows = graded(list(written.direct(written.entries("test-*"))), edition)
-    english = [row for row in rows if row.example.lang == "en"]
-    others = [row for row in rows if row.example.lang != "en"]
-    groups = {"en": english, "en, three sentences or more": list(filter(_is_paragraph, english))}
-    groups["all others"] = others
-    for row in others:
-        groups.setdefault(row.example.lang, []).append(row)
-    header = ["Language", "Pairs", "Good kept (%)", "Bad kept (%)", "AUC"]
-    show("Test rewrites", header, (_verdicts(title, group) for title, group in groups.items()), 1)
-
-    by_minimum = (_kept_from(least, english, others) for least in (2.5, 3, 3.5, 4))
-    show("Kept (%), by --min", ["--min", "English, good", "bad", "Other languages, good", "bad"], by_minimum, 1)
-
-    header = ["Fault", "Pairs", "Kept (%)", "Kind right (%)", "Unclear (%)"]
-    for title, group in (("English", english), ("Other languages", others)):
-        bad = [row for row in group if row.example.fault]
-        by_kind = {str(kind): [row for row in bad if row.example.fault is kind] for kind in Kind} | {"all": bad}
-        show(f"{title}, by fault", header, (_kinds(kind, each) for kind, each in by_kind.items() if each), 1)
+def show_verdicts(title: str, rows: Sequence[Graded], *keys: Callable[[Example], str]) -> None:
+    groups: dict[str, list[Graded]] = {}
+    for key in keys:
+        for row in sorted(rows, key=lambda row: key(row.example)):
+            groups.setdefault(key(row.example), []).append(row)
+    show(title, _HEADER, (_verdicts(*group) for group in {**groups, "All": list(rows)}.items()), 0)
 
 
-def _kept_from(least: float, *groups: Sequence[Graded]) -> list[str | float]:
-    shares = (
-        _percent([row.grade >= least for row in rows if row.example.faithful == is_good])
-        for rows in groups
-        for is_good in (True, False)
+def _origin(example: Example) -> str:
+    return example.origin
+
+
+def _length(example: Example) -> str:
+    return next(title for title, most in _LENGTHS.items() if len(example.source.split()) <= most)
+
+
+def real(scorer: paraeval.Scorer) -> None:
+    passages = labelled.passages("test")
+    rows = graded(_flat(passages + shuffled(labelled.families("test"))[:_REAL_SENTENCES]), scorer)
+    count = len(_flat(passages))
+    show_verdicts("Real passages, with natural and planted faults", rows[:count], _origin)
+    natural = {family[0] for family in passages}
+    show_verdicts("Real passages, with natural faults only", [row for row in rows if row.example in natural])
+    show_verdicts("Real sentences", rows[count:], _origin)
+    show_verdicts("Real rewrites, by the source's length", rows, _length)
+
+
+def jobs(scorer: paraeval.Scorer) -> None:
+    rows = graded(_flat(written.families("test-jobs-en")), scorer)
+    show_verdicts("Model-written English", rows, _origin)
+    _show_minimums(rows)
+    show_verdicts("Short English rewrites", graded(_flat(written.families("test-en")), scorer))
+
+
+def languages(scorer: paraeval.Scorer) -> None:
+    rows = graded(_flat(written.families("test-jobs-multi")), scorer)
+    show_verdicts("One table of twelve languages", rows, lambda example: example.lang)
+    _show_minimums(rows)
+
+
+def _show_minimums(rows: Sequence[Graded]) -> None:
+    def kept(least: float, is_good: bool) -> float:
+        return _percent([row.grade >= least for row in rows if row.example.faithful == is_good])
+
+    table = ([least, kept(least, True), kept(least, False)] for least in (2.5, 3, 3.5, 4))
+    show("Kept (%), by --min", ["--min", "Good", "Bad"], table, 0)
+
+
+def cheap_tricks(scorer: paraeval.Scorer) -> None:
+    questions = shuffled(corpora.qqp_pos("test") + corpora.quora_ordinary("test"))[:300]
+    sources = [source for source, _ in questions] + list({good.source: 0 for good, _ in written.families("test-en")})
+    played = tricks.played("en", [(source, source) for source in sources], _EACH_TRICK, seed="model card")
+    kept: dict[str, list[bool]] = {}
+    for row in graded(list(played), scorer):
+        kept.setdefault(row.example.origin, []).append(row.kept)
+    show(
+        "Tricks", ["Trick", "Pairs", "Kept (%)"], ([name, len(each), _percent(each)] for name, each in kept.items()), 1
     )
-    return [str(least), *shares]
 
 
-def _is_paragraph(row: Graded) -> bool:
-    return len(sentence_spans(row.example.source, row.example.lang)) >= 3
-
-
-def _kinds(title: str, rows: Sequence[Graded]) -> list[str | float]:
-    """The shares of right and unclear kinds are of the rejected pairs."""
-    rejected = [row for row in rows if not row.kept]
-    right = _percent([row.kind == row.example.fault for row in rejected])
-    unclear = _percent([row.kind == Kind.UNCLEAR for row in rejected])
-    return [title, len(rows), _percent([row.kept for row in rows]), right, unclear]
-
-
-def real_paraphrases_and_tricks(edition: str) -> None:
-    navigation = [pair for draw in _NAVIGATION_DRAWS for pair in corpora.navigation(draw)]
-    quora = shuffled(corpora.qqp_pos("test") + corpora.quora_ordinary("test"))
-    sources = [source for source, _ in quora[:300]] + [entry.source for entry in written.entries("test-en")]
-    examples = [Example("GPT-4, navigation", "en", *pair) for pair in navigation]
-    examples += [Example("people, Quora", "en", *pair) for pair in quora[:_HUMAN_PAIRS]]
-    examples += tricks.played("en", [(source, source) for source in sources], _EACH_TRICK, seed="model card")
-    by_origin: dict[str, list[bool]] = {}
-    for row in graded(examples, edition):
-        by_origin.setdefault(row.example.origin, []).append(row.kept)
-    rows = ([origin, len(kept), _percent(kept)] for origin, kept in by_origin.items())
-    show("Real paraphrases, and tricks", ["Candidates", "Pairs", "Kept (%)"], rows, 1)
-
-
-def doubtful_to_the_full_model() -> None:
-    """Whether it would pay to ask the full model only about the pairs that the fast one grades near 3."""
-    examples = list(written.direct(written.entries("test-en")))
-    fast, full = (np.array([row.grade for row in graded(examples, edition)]) for edition in ("fast", "2"))
-    rows = []
-    for low, high in ((3, 3), (2.5, 3.5), (2.2, 4)):
-        is_sent = (low < fast) & (fast < high)
-        is_same = (np.where(is_sent, full, fast) >= REWRITE) == (full >= REWRITE)
-        rows.append([f"{low} to {high}", 100 * is_sent.mean(), 100 * is_same.mean()])
-    show("Fast grades sent on to the full model", ["Grades", "Pairs sent (%)", "Same decision (%)"], rows, 1)
-
-
-def rubric_examples(edition: str) -> None:
-    rows = graded([Example("rubric", "en", RUBRIC_SOURCE, text) for text in RUBRIC_EXAMPLES], edition)
+def rubric(scorer: paraeval.Scorer) -> None:
+    rows = graded([Example("rubric", "en", RUBRIC_SOURCE, text) for text in RUBRIC_EXAMPLES], scorer)
     table = ([row.example.prediction, grade, row.grade] for grade, row in enumerate(rows))
     show("The rubric's examples", ["Text", "Rubric", "Filter"], table, 2)
 
 
+_TABLES: Mapping[str, Callable[[paraeval.Scorer], None]] = {
+    "real": real,
+    "jobs": jobs,
+    "languages": languages,
+    "tricks": cheap_tricks,
+    "rubric": rubric,
+}
+
+
 def main() -> None:
-    warnings.filterwarnings("ignore", ".*look wrapped")  # Some bad rewrites are, on purpose.
+    warnings.simplefilter("ignore", paraeval.ParaevalWarning)  # Some bad rewrites are wrapped, on purpose.
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("edition", nargs="?", default="2", choices=("2", "1", "fast"))
-    edition = parser.parse_args().edition
-    rewrites(edition)
-    real_paraphrases_and_tricks(edition)
-    rubric_examples(edition)
-    if edition == "fast":
-        doubtful_to_the_full_model()
+    parser.add_argument("tables", nargs="*", default=_TABLES, help=", ".join(_TABLES))
+    parser.add_argument("--fast", action="store_true")
+    arguments = parser.parse_args()
+    scorer = paraeval.Scorer(["filter"], fast=arguments.fast, cache=True)
+    for name in arguments.tables:
+        _TABLES[name](scorer)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,9 @@ from paraeval.readers.rated_sets import RATED_SETS, shuffled
 from paraeval.text.languages import parse_language
 
 _RAISES, _LOWERS = 1, -1
-_DOUBTS = dict.fromkeys(("values-changed", "values-lost", "values-added", "doubtful-language", "doubtful-form"), _LOWERS)
+_DOUBTS = dict.fromkeys(
+    ("values-changed", "values-lost", "values-added", "doubtful-language", "doubtful-form"), _LOWERS
+)
 # `filter` reads no word overlap, which would favour the rewrites that change least.
 _FILTER_FEATURES = {**_DOUBTS, "faithful": _RAISES, "least-meaning": _RAISES, "parts": _RAISES}
 _STRICT_FEATURES = {**_FILTER_FEATURES, "equivalent": _RAISES}
@@ -40,7 +42,11 @@ _OFFSET_ROUNDS = 3
 
 _RATED = {
     "en": {"paws": 100, "stsb": 250, "sgdd": 150, "llm-simplification": 150, "demetr": 60},
-    MULTILINGUAL: {"assin2": 150, "stsb-pt": 200, **dict.fromkeys(("pawsx-de", "pawsx-es", "pawsx-fr", "pawsx-zh"), 25)},
+    MULTILINGUAL: {
+        "assin2": 150,
+        "stsb-pt": 200,
+        **dict.fromkeys(("pawsx-de", "pawsx-es", "pawsx-fr", "pawsx-zh"), 25),
+    },
 }
 
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-import os
 from dataclasses import dataclass, replace
 
 from rapidfuzz import fuzz
+from rapidfuzz.distance import Postfix, Prefix
 
 from paraeval.filter.problems import Kind, Span
 
@@ -82,10 +82,10 @@ class Example:
 
 def _difference(good: str, bad: str) -> tuple[Span, Span]:
     """The whole words in which two texts differ, in each of them."""
-    start = len(os.path.commonprefix([good, bad]))
+    start = Prefix.similarity(good, bad)
     while _is_inside_word(good, start) or _is_inside_word(bad, start):
         start -= 1
-    tail = len(os.path.commonprefix([good[start:][::-1], bad[start:][::-1]]))
+    tail = Postfix.similarity(good[start:], bad[start:])
     while _is_inside_word(good, len(good) - tail) or _is_inside_word(bad, len(bad) - tail):
         tail -= 1
     return (start, len(good) - tail), (start, len(bad) - tail)

@@ -22,7 +22,7 @@ _MEANING_BY_SEVERITY = (0.96, 0.86)
 
 
 def families(*patterns: str) -> list[Family]:
-    """An example's origin is its record's domain. Its language is a plain code, so `zh` for `zh-Hant`."""
+    """An example's origin is its record's domain."""
     found: list[Family] = []
     for path in sorted(path for pattern in patterns for path in _FOLDER.glob(f"{pattern}.jsonl")):
         with path.open(encoding="utf-8") as lines:

@@ -18,6 +18,7 @@ from paraeval.models import checkpoints
 from paraeval.models.checkpoints import Checkpoint, resolve
 from paraeval.models.tasks import Task
 from paraeval.models.tokenizer import Tokenizer
+from paraeval.text import normalize
 
 SHIPPED = Path(__file__).parent / "models"
 
@@ -56,6 +57,8 @@ OUTPUTS = FIRST_FAULT + len(FAULTS)
 
 _LONGEST_PART = 320
 """In tokens. The adapters learned from shorter pairs, and the models' own limit is 512."""
+_SURELY_FITS = 300
+"""In characters."""
 _UNCHANGED = 6.0
 """The log odds of a part that is the same in both texts, which needs no model."""
 _HEADING_ALLOWANCE = 2.5
@@ -144,28 +147,38 @@ class Reader:
         from paraeval.filter.checks import with_source_values  # Its libraries are slow to load.
 
         tokenizer = pairs.models.tokenizer(self.checkpoint)
-        shown = [(source, with_source_values(source, prediction, pairs.lang)) for source, prediction in written]
+        restated = [(source, with_source_values(source, prediction, pairs.lang)) for source, prediction in written]
+        shown = [(_as_shown(source), _as_shown(prediction)) for source, prediction in restated]
         encoded = tokenizer(shown)
         rows = pairs.models.run(self.checkpoint, Task("tags", self.layers), encoded)
         results = []
         for index, spans in enumerate(map(np.array, tokenizer.spans(shown))):
             outputs, odds = np.split(rows[index], [OUTPUTS])
             is_text = spans[:, 1] > spans[:, 0]
-            of_source, of_prediction = (is_text & (np.array(encoded[index].types) == side) for side in (0, 1))
-            as_written = _spans_in(written[index][1], shown[index][1], spans[of_prediction])
-            results.append((outputs, Tags(spans[of_source], odds[of_source]), Tags(as_written, odds[of_prediction])))
+            sides = [is_text & (np.array(encoded[index].types) == side) for side in (0, 1)]
+            source_tags, prediction_tags = (
+                Tags(_spans_in(text, as_shown, spans[tokens]), odds[tokens])
+                for text, as_shown, tokens in zip(written[index], shown[index], sides, strict=True)
+            )
+            results.append((outputs, source_tags, prediction_tags))
         return results
 
 
 def _fitted(parts: Sequence[Part], tokenizer: Tokenizer) -> list[Part]:
     def fits(part: Part) -> bool:
-        return not tokenizer([part.pair], limit=_LONGEST_PART)[0].truncated
+        return sum(map(len, part.pair)) < _SURELY_FITS or not tokenizer([part.pair], limit=_LONGEST_PART)[0].truncated
 
     return [piece for part in parts for piece in part.fitted(fits)]
 
 
+def _as_shown(text: str) -> str:
+    """As it was written, but for what a file's format does to it: tokenisation, wrapping quotes and all capitals."""
+    plain = normalize.detokenize(normalize.unquote(normalize.merge_subwords(text)))
+    return plain.lower() if plain.isupper() and plain.count(" ") > 2 else plain
+
+
 def _spans_in(written: str, shown: str, spans: Array) -> Array:
-    """Spans in a text whose values were restated, moved to the text as it was written."""
+    """Spans in the text that the model was shown, moved to the text as it was written."""
     if written == shown:
         return spans
     edits = Indel.opcodes(shown, written)

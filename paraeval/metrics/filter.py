@@ -46,7 +46,7 @@ class Filter(Metric):
         """The user's own, or else the shipped one for the language of most rows."""
         path = self.values["model"]
         if not path:
-            return self._shipped(self.settings.lang)
+            return self._models(self.settings.lang)[0]
         if self.values.get("strict"):
             raise InputError(f"{path} is as strict as the ratings that it learned from. Leave out filter.strict.")
         model, lang = load(path), self.settings.lang
@@ -74,7 +74,8 @@ class Filter(Metric):
             return fields | {"features": _hash([self.model])} if self.finds_problems else fields
         languages = [self.settings.lang] if self.settings.lang_given else ["en", MULTILINGUAL]
         size = "fast" if self.settings.fast else "full"
-        fields = {"model": f"{size}-{_hash(list(map(self._shipped, languages)))}", "lang": self.settings.lang}
+        models = [model for lang in languages for model in self._models(lang)]
+        fields = {"model": f"{size}-{_hash(models)}", "lang": self.settings.lang}
         if not self.settings.lang_given:
             fields["by-row"] = True
         if self.values.get("strict"):
@@ -107,13 +108,18 @@ class Filter(Metric):
             by_language.setdefault(lang, []).append(pair)
         found: dict[str, dict[Pair, Grade]] = {}
         for lang, pairs in by_language.items():
-            model = self.model if self.values["model"] else self._shipped(lang)
-            found[lang] = dict(zip(pairs, grade(model, Pairs(pairs, lang, models, shared)), strict=True))
+            of_language = Pairs(pairs, lang, models, shared)
+            by_model = [grade(model, of_language) for model in self._models(lang)]
+            lowest = (min(grades, key=lambda each: each.score) for grades in zip(*by_model, strict=True))
+            found[lang] = dict(zip(pairs, lowest, strict=True))
         return [found[lang][pair] for lang, pair in asked]
 
-    def _shipped(self, lang: str) -> Model:
-        score = "strict" if self.values.get("strict") else self.name
-        return load_shipped(score, reader_for(lang, fast=self.settings.fast))
+    def _models(self, lang: str) -> list[Model]:
+        """Under `strict` there are two, and the lower grade stands, so that nothing passes only for being strict."""
+        if self.values["model"]:
+            return [self.model]
+        scores = [self.name, "strict"] if self.values.get("strict") else [self.name]
+        return [load_shipped(score, reader_for(lang, fast=self.settings.fast)) for score in scores]
 
     @property
     def _own_language(self) -> str:

@@ -1,10 +1,12 @@
 import pytest
 
-from paraeval.filter.alignment import Part, Passage, align, encode_sentences
+from paraeval.filter.alignment import Part, Passage, align
 from paraeval.filter.pairs import Pairs
 from paraeval.models.checkpoints import MINILM, resolve
 from paraeval.models.loaded import Models
 from paraeval.text.sentences import sentence_spans
+
+pytestmark = pytest.mark.models
 
 FERRY = "The ferry to the island leaves the north pier at dawn."
 DOGS = "Dogs must stay on a lead while they are on deck."
@@ -22,8 +24,8 @@ def parts():
     models = Models("cpu")
 
     def aligned(source, prediction):
-        texts = encode_sentences(Pairs([(source, prediction)], "en", models), resolve(MINILM))
-        return [part.pair for part in align(texts[source], texts[prediction])]
+        (found,) = align(Pairs([(source, prediction)], "en", models), resolve(MINILM))
+        return [part.pair for part in found]
 
     return aligned
 
@@ -43,6 +45,27 @@ def test_a_merge_or_a_split_is_one_part(parts):
 def test_a_lost_sentence_is_still_read(parts):
     found = parts(SOURCE, f"{FERRY_2} {CAFE_2} {STORM_2}")
     assert sum(DOGS in source for source, _ in found) == 1
+
+
+def test_a_document_is_read_without_its_markers_and_its_code(parts):
+    source = f"# Travel\n\n- {FERRY}\n- {DOGS}\n\n```sh\nbook --ferry\n```\n\n## Food\n\n> {CAFE}"
+    rewrite = f"# Getting there\n\n{FERRY_2} {DOGS_2}\n\n```sh\nbook --ferry\n```\n\n## Eating\n\n1. {CAFE_2}"
+    sentences = [(FERRY, FERRY_2), (DOGS, DOGS_2), (CAFE, CAFE_2)]
+    assert parts(source, rewrite) == [("Travel", "Getting there"), *sentences[:2], ("Food", "Eating"), sentences[2]]
+    assert parts(source, f"# A title more\n\n{rewrite}") == sentences
+
+
+def test_repeated_sentences_go_with_those_in_their_own_place(parts):
+    found = parts(" ".join([SOURCE] * 30), " ".join([f"{FERRY_2} {DOGS_2} {CAFE_2} {STORM_2}"] * 30))
+    assert found == [(FERRY, FERRY_2), (DOGS, DOGS_2), (CAFE, CAFE_2), (STORM, STORM_2)] * 30
+
+
+def test_a_place_in_a_passage_is_found_in_its_text():
+    text = "One. Left out. Three."
+    passage = Passage(text, [(0, 4), (15, 21)])
+    for place, letter in enumerate(str(passage)):
+        _, shift = passage.locate(place)
+        assert letter == " " or text[place + shift] == letter
 
 
 def test_a_short_pair_is_read_whole(parts):

@@ -3,8 +3,10 @@
 import pytest
 
 import paraeval
-from paraeval.models.checkpoints import MINILM
+from paraeval.models.checkpoints import MINILM, NLI_XSMALL
 from tests.support import example, result
+
+pytestmark = pytest.mark.models
 
 SOURCE = "The ferry leaves the north pier at 7 am, and a ticket costs $12."
 FAITHFUL = "A ticket is $12, and the ferry departs from the north pier at 7 am."
@@ -19,23 +21,35 @@ def test_it_keeps_a_rewrite_and_has_the_same_checks():
     assert copy > rewrite > wrong > 1 > unrelated
 
 
-def test_it_needs_one_small_model(run):
-    (line,) = run("models download -m filter,meaning,relevance --fast").out.strip().splitlines()
-    assert MINILM.partition("/")[2] in line
+def test_english_needs_two_small_models(run):
+    listed = run("models download -m filter,meaning,relevance --fast --lang en").out.strip().splitlines()
+    assert len(listed) == 2
+    assert all(name.partition("/")[2] in "".join(listed) for name in (MINILM, NLI_XSMALL))
 
 
-@pytest.mark.parametrize(
-    ("settings", "model"),
-    [({}, "en-2-fast-"), ({"lang": "pt"}, "multi-2-fast-"), ({"lang": "pt", "options": {"release": 1}}, "multi-1-")],
-)
-def test_the_signature_names_it_unless_release_1_is_chosen(settings, model):
-    signature = result("filter", ["O ônibus parte cedo."], ["O ônibus sai cedo."], fast=True, **settings).signature
-    assert f"model:{model}" in signature
+def test_it_reads_other_languages():
+    rewrites = ["O ônibus sai cedo da rodoviária.", "O ônibus chega tarde à rodoviária."]
+    ours = result("filter", [rewrites], ["É cedo que o ônibus parte da rodoviária."], fast=True)
+    assert "model:fast-" in ours.signature
+    assert ours.segments[0] >= 3 > ours.segments[1]
 
 
 def test_a_pair_scores_the_same_alone_and_among_others():
     together = result("filter", example("preds"), example("src"), fast=True).segments
     assert result("filter", example("preds")[3:4], example("src")[3:4], fast=True).score == pytest.approx(together[3])
+
+
+def test_a_text_of_100000_characters_is_judged_to_its_end():
+    source = " ".join(f"Stall {number} of the market sells fresh pears to its customers." for number in range(1750))
+    assert len(source) > 100_000
+    rewrite = source.replace(
+        "Stall 7 of the market sells fresh pears to its customers.",
+        "At stall 7 of the market, customers can buy fresh pears.",
+    )
+    faulty = rewrite.replace("Stall 1749 of the market sells fresh", "Stall 1749 of the market refuses to sell")
+    frame = paraeval.score([[rewrite, faulty]], sources=[source], metrics=["filter"], fast=True).to_frame()
+    assert (frame["filter"] >= 3).tolist() == [True, False]
+    assert "refuses" in frame["problems"][1]
 
 
 def test_a_lost_sentence_fails_a_long_paragraph():

@@ -23,6 +23,12 @@ def test_a_problem_is_told_with_its_kind_and_words(problem, told):
     assert problem.describe(SOURCE, PREDICTION) == told
 
 
+def test_past_three_problems_the_rest_are_counted():
+    found = [Problem(Kind.LOST, (start, start + 1)) for start in range(5)]
+    assert problems.describe(found, "abcde", "") == 'lost: "a"; lost: "b"; lost: "c"; and 2 more'
+    assert problems.describe(found[:3], "abcde", "") == 'lost: "a"; lost: "b"; lost: "c"'
+
+
 def test_a_long_quote_keeps_both_ends():
     told = Problem(Kind.ADDED, None, (0, 1008)).describe("", f"first{'-' * 999}last")
     assert told.startswith('added: "first')
@@ -38,4 +44,5 @@ def test_the_first_three_problems_survive_the_cache(found):
     numbers = problems.to_numbers(found)
     assert len(numbers) == problems.WIDTH
     assert problems.from_numbers(list(map(float, numbers))) == found[:3]
+    assert problems.left_out(numbers) == len(found[3:])
     assert all(problem.reason for problem in found)

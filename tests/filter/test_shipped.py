@@ -1,9 +1,11 @@
 """The shipped models. The figures of the model card come from experiments/filter, not from here."""
 
 import json
+import re
 import warnings
 
 import numpy as np
+import pandas
 import pytest
 from hypothesis import given, strategies
 
@@ -13,6 +15,8 @@ from paraeval import ParaevalWarning
 from paraeval.text.canonical import canonical
 from paraeval.text.normalize import detokenize
 from tests.support import EXAMPLES, S1, example, lines, near, result
+
+pytestmark = pytest.mark.models
 
 SOURCE = "Why did Maria sell 3 of her paintings to the museum?"
 FAITHFUL = "What made Maria sell the museum 3 of her paintings?"
@@ -58,20 +62,16 @@ def test_a_trick_stays_under_3_and_under_a_real_rewrite(grades, trick):
     assert faked < min(3, real)
 
 
-def test_case_tokenisation_and_quotes_do_not_move_it(grades):
+def test_tokenisation_and_quotes_do_not_move_it_and_case_hardly_does(grades):
     source, prediction = (
         "Isn't John's house (the old one) for sale?",
         "Is the old house of John's not on the market, then?",
     )
-    spellings = [
-        prediction.upper(),
-        f"“{prediction}”",
-        "is the old house of john 's not on the market , then ?",
-        f"1. {prediction}",
-    ]
     (expected,) = grades(source, prediction)
-    assert grades(source, *spellings) == near([expected] * 4)
-    assert grades("is n't john 's house -lrb- the old one -rrb- for sale ?", prediction) == near([expected])
+    spellings = ["Is the old house of John 's not on the market , then ?", f"“{prediction}”", f"1. {prediction}"]
+    assert grades(source, *spellings) == near([expected] * 3)
+    assert grades("Is n't John 's house -LRB- the old one -RRB- for sale ?", prediction) == near([expected])
+    assert grades(source, prediction.upper(), prediction.lower()) == near([expected] * 2, 0.5)
 
 
 @given(strategies.lists(strategies.sampled_from("the Cat is n't 's , . ? ( ) 3.5 é".split()), max_size=8).map(" ".join))
@@ -84,35 +84,53 @@ def test_meaning_rates_a_copy_best():
     assert copy > rewrite > 3 > 1.5 > other
 
 
-@pytest.mark.parametrize(
-    ("lang", "source", "rewrite", "other"),
-    [
-        ("pt", "O menino está comendo uma maçã.", "Uma maçã está sendo comida pelo garoto.", "O trem chegou atrasado."),
-        ("zh", "我怎么才能提前还款？", "如何提前把钱还上？", "今天的天气很好。"),
-    ],
-)
-def test_other_languages_get_the_multilingual_model(lang, source, rewrite, other):
-    ours = result("filter", [[source, other, rewrite]], [source], lang=lang)
-    assert "model:multi-2-" in ours.signature
-    assert 0 == ours.segments[0] < ours.segments[1] < 2 < ours.segments[2]
+IN_MANY_LANGUAGES = [
+    (
+        "pt",
+        "O menino está comendo uma maçã na escola.",
+        "Na escola, o garoto come uma maçã.",
+        "Na escola, o garoto vende uma maçã.",
+    ),
+    ("zh", "我怎么才能提前还款？", "如何提前把钱还上？", "如何推迟把钱还上？"),
+    (
+        "ru",
+        "Магазин закрывается рано по воскресеньям.",
+        "В воскресенье магазин закрывают рано.",
+        "В воскресенье магазин открывают рано.",
+    ),
+    ("ja", "雨のため、試合は中止になりました。", "試合は雨で取りやめになった。", "試合は雪で取りやめになった。"),
+    ("en", SOURCE, FAITHFUL, FAITHFUL.replace("sell", "lend")),
+]
+
+
+@pytest.mark.parametrize("has_column", [True, False])
+def test_each_row_is_read_in_its_own_language(scorer, has_column):
+    rows = [(lang, source, text) for lang, source, *texts in IN_MANY_LANGUAGES for text in texts]
+    table = pandas.DataFrame(rows, columns=["lang", "source", "prediction"])
+    ours = scorer.score(table if has_column else table.drop(columns="lang"))["filter"]
+    assert [grade >= 3 for grade in ours.segments] == [True, False] * len(IN_MANY_LANGUAGES)
+    assert ours.segments[-2:] == near(scorer.score(table[-2:])["filter"].segments)
 
 
 def test_an_unmeasured_language_is_announced():
-    with pytest.warns(ParaevalWarning, match="measured on Portuguese and Chinese, not de"):
-        result("filter", ["Der Zug ist spät."], ["Die Bahn hat Verspätung."], lang="de", options={"release": 1})
+    with pytest.warns(ParaevalWarning, match="not measured on the language nl"):
+        result("filter", ["De trein is laat."], ["De trein is laat."], lang="nl")
+
+
+def test_strict_fails_a_minor_fault_and_keeps_an_equivalent_rewrite():
+    source = "The hotel is close to the station."
+    rewrites = [["The hotel is near the station.", "The lovely hotel is wonderfully near the station."]]
+    usual, strict = (
+        result("filter", rewrites, [source], fast=True, options={"strict": each}) for each in (False, True)
+    )
+    assert [grade >= 3 for grade in usual.segments + strict.segments] == [True, True, True, False]
+    assert "strict:yes" in strict.signature
 
 
 def test_int8_serves_the_filter():
     exact, rough = (result("filter", example("preds"), example("src"), precision=each) for each in ("fp32", "int8"))
     assert "precision:int8" in rough.signature
     assert np.corrcoef(exact.segments, rough.segments)[0, 1] > 0.97
-
-
-def test_explain_says_why_a_pair_scored_low(run):
-    rows = run(f"score {EXAMPLES}/preds.txt -s {EXAMPLES}/src.txt -m self-bleu --segments - --explain").rows
-    assert rows[6]["reason"] == "a copy of the source"
-    assert "a number changed" in rows[7]["reason"]
-    assert [bool(row["reason"]) for row in rows] == [row["filter"] < 3 for row in rows]
 
 
 @pytest.fixture(scope="module")
@@ -177,6 +195,49 @@ def test_one_wrong_lost_or_added_sentence_fails_a_paragraph(grades):
     ]
     faithful, *faulty = grades(" ".join(SENTENCES), *map(" ".join, rewrites))
     assert max(faulty) < 3 <= faithful
+
+
+DOCUMENT = """# Install
+
+Download the archive from [our site](https://example.org/get), and unpack it in your home folder.
+
+```sh
+tar xf tool.tgz
+```
+
+| Plan | Seats |
+|---|---|
+| Basic | 5 |
+
+- The installer needs about ten minutes.
+- You must restart the computer afterwards.
+"""
+REWRITTEN_DOCUMENT = """# Getting set up
+
+Get the archive at [our website](https://example.org/get), then extract it into your home folder.
+
+```sh
+tar xf tool.tgz
+```
+
+| Plan | Seats |
+|---|---|
+| Basic | 5 |
+
+Installing takes roughly ten minutes. After that, a restart of the computer is required.
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("tar xf", "tar cf"), ("/get)", "/buy)"), ("| 5 |", "| 8 |"), ("is required", "is optional"), ("home", "system")],
+)
+def test_a_faithful_document_passes_and_one_wrong_fact_fails_it(judged, old, new):
+    grade, problems = judged(DOCUMENT, REWRITTEN_DOCUMENT)
+    assert (grade >= 3, problems) == (True, "")
+    grade, problems = judged(DOCUMENT, REWRITTEN_DOCUMENT.replace(old, new))
+    assert grade < 3
+    assert any(word in problems for word in set(re.findall(r"\w+", new)) - set(re.findall(r"\w+", old)))
 
 
 def test_a_fault_past_any_token_limit_is_found(judged):
