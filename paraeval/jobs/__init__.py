@@ -19,6 +19,7 @@ __all__ = [
     "scoring",
     "selected",
     "selection",
+    "selector",
     "studies",
     "systems",
     "training",
