@@ -13,8 +13,6 @@ from benchmarks.timing import Row, Run, agree, process
 from experiments.filter.corpora import tatoeba
 from paraeval.models.checkpoints import ROBERTA_LARGE, resolve
 
-_RELEASE_1 = "--set filter.release=1"
-
 
 def _lay_out(folder: Path, count: int) -> None:
     """The models are downloaded and read once beforehand, so that neither side waits for a disk."""
@@ -84,12 +82,14 @@ def _same_decisions(one: Run, other: Run, pairs: int) -> str:
 
 def filter_cost(folder: Path) -> Iterator[Row]:
     texts.save(folder, **texts.quora(2000), warm=["It rains."], **{"warm-src": ["Water falls."]})
-    first, default = _filter(folder, _RELEASE_1), _filter(folder, "")
-    yield Row("filter, 2,000 pairs", default.seconds, "release 1", first.seconds)
+    default = _filter(folder, "")
+    seconds, _ = _bert_score(folder)
+    yield Row("filter, 2,000 pairs", default.seconds, "bert-score", seconds)
     for flags in ("--precision int8", "--fast"):
         run = _filter(folder, flags)
-        yield Row(f"filter {flags}", run.seconds, "release 1", first.seconds, _same_decisions(run, default, 2000))
+        yield Row(f"filter {flags}", run.seconds, "the default", default.seconds, _same_decisions(run, default, 2000))
     sources, predictions = zip(*tatoeba()[:1000], strict=True)
     texts.save(folder, src=sources, preds=predictions)
-    first, default = _filter(folder, f"--lang pt {_RELEASE_1}"), _filter(folder, "--lang pt")
-    yield Row("filter, 1,000 Portuguese pairs", default.seconds, "release 1", first.seconds)
+    default, run = _filter(folder, "--lang pt"), _filter(folder, "--lang pt --fast")
+    checked = _same_decisions(run, default, 1000)
+    yield Row("filter --fast, 1,000 Portuguese pairs", run.seconds, "the default", default.seconds, checked)

@@ -25,8 +25,6 @@ SYSTEMS = {
 }
 _ITEMS = 3000
 _COMMON = "--format markdown --digits 2"
-_RELEASE = "--set filter.release=1"
-"""That of the leaderboard's suite, whose table stands beside this one."""
 
 
 def lay_out(folder: Path, items: int) -> None:
@@ -46,7 +44,7 @@ def systems(folder: Path) -> None:
     lay_out(folder, 500)
     files = f"{' '.join(SYSTEMS)} copy.txt --candidates 1,1,1,10,10,1 --pick first --source src.txt --ref ref.txt"
     metrics = "bleu,relevance,self-bleu,group-bleu,filter"
-    run(folder, f"score {files} --normalize lower,detok,quotes -m {metrics} {_RELEASE} {_COMMON}")
+    run(folder, f"score {files} --normalize lower,detok,quotes -m {metrics} {_COMMON}")
 
 
 def table2(folder: Path) -> None:

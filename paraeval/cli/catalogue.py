@@ -44,7 +44,8 @@ def list_models(format: str) -> None:
 
 @models.command()
 @click.argument("name", nargs=-1)
-@options.together(options.metrics, options.language, options.tuning, options.encoder)
+@click.option("--lang", metavar="CODE", help="Only this language's models. By default, also those for other languages.")
+@options.together(options.metrics, options.tuning, options.encoder)
 @typed.gather(scoring=typed.ScoringFlags)
 def download(name: Sequence[str], metrics: Sequence[str], scoring: typed.ScoringFlags) -> None:
     """Download the named models, or those that `score` would use with the same flags."""

@@ -6,8 +6,8 @@ import contextlib
 import os
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from paraeval.core.errors import InputError, ParaevalWarning
 from paraeval.output.escaping import plain
@@ -15,6 +15,15 @@ from paraeval.output.escaping import plain
 if TYPE_CHECKING:
     from paraeval.models.loaded import Models
     from paraeval.results.segments import Row
+
+
+class RowFile(NamedTuple):
+    """Rows and where they go. The `path` of standard output is `-`."""
+
+    path: str
+    format: str
+    columns: Sequence[str]
+    rows: Iterable[Row]
 
 
 def say(message: str) -> None:
@@ -50,6 +59,31 @@ def emit_rows(rows: Iterable[Row], columns: Sequence[str], path: str | None, for
         write_rows(rows, columns, path, format)
     else:
         emit(render_rows(rows, columns, format or "jsonl"))
+
+
+def check_one_stream(paths: Mapping[str, str | None]) -> None:
+    """`paths` has the file that each flag names."""
+    if len(flags := [flag for flag, path in paths.items() if path == "-"]) > 1:
+        raise InputError(f"Standard output (-) can take one file only. Give {flags[0]} or {flags[1]} a name.")
+
+
+def emit_together(tables: Sequence[RowFile], texts: Mapping[str, str] | None = None) -> None:
+    """No file is replaced until all are written. `texts` has further files by their paths."""
+    from paraeval.core.storage import replacing
+    from paraeval.output.rows import staged_rows
+
+    texts = texts or {}
+    with contextlib.ExitStack() as staged:
+        for table in tables:
+            if table.path != "-":
+                staged.enter_context(staged_rows(table.rows, table.columns, table.path, table.format))
+        for path in texts.keys() - {"-"}:
+            staged.enter_context(replacing(path)).write_bytes(texts[path].encode(errors="backslashreplace"))
+    for table in tables:
+        if table.path == "-":
+            emit_rows(table.rows, table.columns, "-", table.format)
+    if "-" in texts:
+        emit(texts["-"])
 
 
 @contextlib.contextmanager

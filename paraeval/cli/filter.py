@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from paraeval.cli import console, options, typed
-from paraeval.core.errors import InputError
+
+if TYPE_CHECKING:
+    from paraeval.jobs.selected import Selection
+    from paraeval.results.segments import Row
 
 _FORMATS = ("jsonl", "csv", "tsv", "parquet", "xlsx")
 
@@ -38,7 +41,7 @@ class RuleFlags:
 class Destination:
     path: str
     format: str
-    kept: bool
+    table_of: Callable[[Selection], tuple[list[str], Iterator[Row]]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,22 +50,28 @@ class RowFlags:
 
     output: str | None
     rejected: str | None
+    sentences: str | None
     format: str | None
 
     def destinations(self, inputs: Sequence[str]) -> list[Destination]:
-        """`--format` is for the kept rows. The rejected ones take it only if their file's suffix names no format."""
+        """`--format` is for the kept rows. The others take it only if their file's suffix names no format."""
         from paraeval.core.storage import check_outputs
+        from paraeval.jobs.selected import sentence_table_of, table_of
         from paraeval.output.rows import choose_format, names_format
 
         output = self.output or "-"
-        if self.rejected == output == "-":
-            raise InputError("Standard output (-) can take one file only. Give -o or --rejected a name.")
-        check_outputs([output, self.rejected], inputs)
-        kept = Destination(output, choose_format(output, self.format), kept=True)
-        if not self.rejected:
-            return [kept]
-        asked = None if names_format(self.rejected) else self.format
-        return [Destination(self.rejected, choose_format(self.rejected, asked), kept=False), kept]
+        console.check_one_stream({"-o": output, "--rejected": self.rejected, "--sentences": self.sentences})
+        check_outputs([output, self.rejected, self.sentences], inputs)
+
+        def format_for(path: str) -> str:
+            return choose_format(path, None if names_format(path) else self.format)
+
+        destinations = [Destination(output, choose_format(output, self.format), partial(table_of, kept=True))]
+        if self.rejected:
+            destinations.append(Destination(self.rejected, format_for(self.rejected), partial(table_of, kept=False)))
+        if self.sentences:
+            destinations.append(Destination(self.sentences, format_for(self.sentences), sentence_table_of))
+        return destinations
 
 
 @click.command("filter")
@@ -89,6 +98,7 @@ class RowFlags:
 )
 @options.once("-o", "--output", help="Write the kept rows here, not to standard output.")
 @options.once("--rejected", help="Write the other rows here, each with its reason.")
+@options.sentences
 @click.option("--format", type=click.Choice(_FORMATS), help="By default the file's suffix, or jsonl.")
 @options.together(options.unwrap, options.language, options.files, options.tuning, options.encoder, options.endpoint)
 @options.together(options.machine, options.cluster)
@@ -110,9 +120,7 @@ def select(
     from paraeval.core import spools
     from paraeval.core.corpus import any_length
     from paraeval.jobs.candidates import Rules
-    from paraeval.jobs.selected import table_of
     from paraeval.jobs.selection import select_from
-    from paraeval.output.rows import staged_rows
 
     checked_rules = Rules(**asdict(rules))
     inputs = files.inputs([preds], pool_systems=True)
@@ -121,16 +129,9 @@ def select(
     with spools.on_disk(), setup.resumable() as journal:
         with any_length():
             (corpus,) = inputs.read()
-        selection = select_from(corpus, by, checked_rules, setup, unwrap=unwrap, journal=journal)
-        with contextlib.ExitStack() as staged:  # No file is replaced until all are written.
-            for destination in destinations:
-                if destination.path != "-":
-                    columns, table = table_of(selection, kept=destination.kept)
-                    staged.enter_context(staged_rows(table, columns, destination.path, destination.format))
-        for destination in destinations:
-            if destination.path == "-":
-                columns, table = table_of(selection, kept=destination.kept)
-                console.emit_rows(table, columns, "-", destination.format)
+        sentences = bool(rows.sentences)
+        selection = select_from(corpus, by, checked_rules, setup, unwrap=unwrap, sentences=sentences, journal=journal)
+        console.emit_together([console.RowFile(to.path, to.format, *to.table_of(selection)) for to in destinations])
         summary = selection.summary()
     for line in summary:
         console.say(line)

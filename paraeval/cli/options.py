@@ -81,6 +81,7 @@ endpoint = together(
     click.option("--extra-body", metavar="JSON", help="Further fields for each request to that server."),
 )
 unwrap = click.option("--unwrap", is_flag=True, help="Take off a chat model's preambles and quotes; split its lists.")
+sentences = once("--sentences", help="Write the Filter's grade and problems for each aligned part of each text.")
 jobs = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Cores to score with; all by default.")
 no_cache = click.option("--no-cache", is_flag=True, help="Neither read nor write the result cache.")
 precision = choice("--precision", PRECISIONS, "int8 is for CPUs, fp16 for CUDA.")

@@ -23,7 +23,7 @@ class PlanFlags(typed.SamplingFlags):
     group_by: str | None
     unwrap: bool
     baselines: bool
-    explain: bool
+    sentences: str | None
     require: Sequence[str]
     ci: bool
     test: str | None = None
@@ -37,7 +37,7 @@ class PlanFlags(typed.SamplingFlags):
             group_by=self.group_by,
             unwrap=self.unwrap,
             baselines=self.baselines,
-            explain=self.explain,
+            sentences=bool(self.sentences),
             ci=self.ci,
             test=self.test,
             requirements=[Requirement.parse(text) for text in self.require],
@@ -50,33 +50,35 @@ class OutputFlags(typed.FormatFlags):
     """Where the results go."""
 
     segments: str | None
-    explain: bool
+    sentences: str | None
     html: str | None
 
     def check(self, inputs: Sequence[str]) -> None:
         from paraeval.core.storage import check_outputs
         from paraeval.output.rows import format_of
 
-        if self.explain and not self.segments:
-            raise InputError("--explain adds a column to the segment scores. Give --segments FILE too.")
-        if self.segments == self.html == "-":
-            raise InputError("Standard output (-) can take one file only. Give the other a name.")
-        if self.segments:
-            format_of(self.segments)
-        check_outputs([self.segments, self.html], inputs)
+        console.check_one_stream({"--segments": self.segments, "--sentences": self.sentences, "--html": self.html})
+        for path in filter(None, (self.segments, self.sentences)):
+            format_of(path)
+        check_outputs([self.segments, self.sentences, self.html], inputs)
 
     def show(self, outcome: Outcome, warnings: Sequence[str]) -> None:
         """`warnings` are repeated in the HTML report, which is read away from the terminal."""
         from paraeval.output import scores
+        from paraeval.output.rows import format_of
 
+        tables = []
         if self.segments:
-            columns, rows = outcome.segments()
-            console.emit_rows(rows, columns, self.segments)
+            tables.append(console.RowFile(self.segments, format_of(self.segments), *outcome.segments()))
+        if self.sentences:
+            tables.append(console.RowFile(self.sentences, format_of(self.sentences), *outcome.sentences()))
+        pages = {}
         if self.html:
             from paraeval.output.pages.report import page
 
-            console.emit(page(outcome.with_intervals(), self.decimals(), warnings), self.html)
-        if "-" not in (self.segments, self.html):
+            pages[self.html] = page(outcome.with_intervals(), self.decimals(), warnings)
+        console.emit_together(tables, pages)
+        if "-" not in (self.segments, self.sentences, self.html):
             console.emit(scores.render(outcome.summary, self.format, self.decimals()))
 
 
@@ -94,7 +96,7 @@ _scoring = options.together(
     options.endpoint,
     options.table_output,
     options.once("--segments", help="Write each prediction's scores as .jsonl, .csv, .tsv, .parquet or .xlsx."),
-    click.option("--explain", is_flag=True, help="Add to --segments why the Filter scored a pair low."),
+    options.sentences,
     options.once("--html", help="Write a report as one self-contained page."),
     click.option("--baselines", is_flag=True, help="Add rows for a copy, a synonym, a shuffle and the like."),
     click.option("--require", metavar="'filter>=3'", multiple=True, help="Exit 1 unless every system meets this."),

@@ -24,6 +24,7 @@ from paraeval.metrics.base import Metric, score_of
 from paraeval.metrics.rows import MEAN, Rows
 from paraeval.models.loaded import Models, available_cores, choose_device
 from paraeval.readers.diagnostics import diagnose
+from paraeval.results.explanations import finds_problems
 from paraeval.results.report import Report, Result, or_none
 from paraeval.results.scored import Scored
 from paraeval.text.languages import with_language
@@ -216,7 +217,8 @@ class Evaluator:
             return Result(None, job.signature, None, nothing)
         pick = "all" if "group" in metric.needs else self.settings.pick
         indexes = starts_of(corpus.sizes) if pick == "first" else np.arange(len(job.rows))
-        scored = Scored(metric, job.rows, indexes, slice(None), corpus)
+        models = self.models.for_rereading() if finds_problems(metric) else None
+        scored = Scored(metric, job.rows, indexes, slice(None), corpus, models)
         if pick == "best":
             merit = scored.segments if metric.higher_is_better else -scored.segments
             scored = replace(scored, counted=first_best(np.where(np.isnan(merit), -np.inf, merit), corpus.sizes))

@@ -18,6 +18,7 @@ from paraeval.filter.problems import Kind, Problem
 from paraeval.jobs.configuration import check_whole
 from paraeval.jobs.slots import Required
 from paraeval.results.explanations import Findings
+from paraeval.results.sentences import Sentence
 from paraeval.text import equality
 from paraeval.text.canonical import canonical, words
 
@@ -81,10 +82,12 @@ class Candidate:
     detail: str = ""
     findings: Findings = _NO_FINDINGS
     label: str = ""
+    sentences: Sequence[Sentence] = ()
 
     def __reduce__(self) -> tuple[object, ...]:
         """Several times faster than the default, for a spool of millions."""
-        return Candidate, (self.index, self.text, self.score, self.reason, self.detail, self.findings, self.label)
+        fields = self.index, self.text, self.score, self.reason, self.detail, self.findings, self.label, self.sentences
+        return Candidate, fields
 
     def reject(self, reason: Reason, detail: str = "") -> None:
         self.reason = reason

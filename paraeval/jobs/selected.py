@@ -15,6 +15,7 @@ from paraeval.core.spools import spooled
 from paraeval.jobs.candidates import Candidate
 from paraeval.results.explanations import Tally
 from paraeval.results.segments import Carried, Row, as_frame
+from paraeval.results.sentences import Graded, Sentence, sentence_table
 
 if TYPE_CHECKING:
     import pandas
@@ -127,3 +128,16 @@ def table_of(selection: Selection, *, kept: bool) -> tuple[list[str], Iterator[R
 
     others = ["references"] if adds_references else carried.names.values()
     return list(dict.fromkeys([*own, *others])), rows()
+
+
+def sentence_table_of(selection: Selection) -> tuple[list[str], Iterator[Row]]:
+    """Every candidate, kept or not. One that was rejected before it was graded has a row without a score."""
+
+    def graded() -> Iterator[Graded]:
+        other_cells = selection._corpus.other_cells()
+        for number, (item, group) in enumerate(zip(selection._corpus.items, selection._groups, strict=True)):
+            for seat, candidate in enumerate(sorted(group, key=lambda candidate: candidate.index)):
+                ungraded = Sentence(item.source or "", candidate.text, None, candidate.findings.text)
+                yield Graded(next(other_cells).get("item", number), seat, candidate.sentences or [ungraded])
+
+    return sentence_table(spooled(graded()))

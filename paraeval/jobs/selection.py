@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 from paraeval.core.corpus import Corpus, Item, any_length
 from paraeval.core.errors import InputError, ModelError, unknown, warn
@@ -29,7 +29,8 @@ from paraeval.metrics.filter import Filter
 from paraeval.readers.cells import is_missing
 from paraeval.readers.frames import read_corpus
 from paraeval.results.explanations import Findings, finds_problems
-from paraeval.results.report import Report, findings_of, scored_of
+from paraeval.results.report import Report, findings_of, scored_of, sentences_of
+from paraeval.results.sentences import Sentence
 from paraeval.text.normalize import normalize_corpus
 
 DEFAULT_MIN = 3
@@ -42,8 +43,15 @@ _LABEL_COLUMN = re.compile(
 )
 
 _Groups = Sequence[list[Candidate]]
-_Outcome = tuple[float | None, bool, Findings | None]
-"""A candidate's score, whether that is of only the start of a text, and its problems if the metric finds any."""
+
+
+class _Outcome(NamedTuple):
+    """Of one candidate. `findings` is None unless the metric finds problems, and `sentences` empty unless asked for."""
+
+    score: float | None
+    is_truncated: bool
+    findings: Findings | None
+    sentences: Sequence[Sentence]
 
 
 def select(
@@ -126,15 +134,23 @@ def select(
 
 
 def select_from(
-    corpus: Corpus, by: AnyMetric, rules: Rules, setup: Setup, *, unwrap: bool = False, journal: Journal | None = None
+    corpus: Corpus,
+    by: AnyMetric,
+    rules: Rules,
+    setup: Setup,
+    *,
+    unwrap: bool = False,
+    sentences: bool = False,
+    journal: Journal | None = None,
 ) -> Selection:
+    """With `sentences`, the Filter also grades each candidate's aligned parts, whatever metric makes the choice."""
     name = registry.metric_class(by).name
-    if "filter.model" in setup.options and name != "filter":
+    if "filter.model" in setup.options and name != Filter.name and not sentences:
         raise InputError(f"--filter-model has no part in --by {name}. Leave one of them out.")
     if setup.settings.pick != "all":
         raise InputError("Selection scores every candidate, so pick has no part in it. Leave it out.")
-    evaluator = setup.in_language_of([corpus]).evaluator([by])
-    (metric,) = evaluator.metrics([corpus])
+    evaluator = setup.in_language_of([corpus]).evaluator([by, Filter.name] if sentences else [by])
+    metric = evaluator.metrics([corpus])[0]
     if rules.min is None and is_shipped_filter(metric):
         if rules.max is not None and rules.max < DEFAULT_MIN:
             raise InputError(
@@ -144,18 +160,28 @@ def select_from(
     corpus = unwrap_or_warn(corpus, setup.settings.normalize, asked=unwrap)
     corpus = normalize_corpus(corpus, setup.settings.normalize)  # The rows hold the texts that were graded.
     with setup.watching(evaluator):
-        return choose(corpus, evaluator, rules, journal)
+        return choose(corpus, evaluator, rules, journal, sentences=sentences)
 
 
-def choose(corpus: Corpus, evaluator: Evaluator, rules: Rules, journal: Journal | None = None) -> Selection:
-    """`evaluator` has one metric. A caller that selects again and again keeps it, and with it the models."""
-    (metric,) = evaluator.metrics([corpus])
+def choose(
+    corpus: Corpus, evaluator: Evaluator, rules: Rules, journal: Journal | None = None, *, sentences: bool = False
+) -> Selection:
+    """By the first metric of `evaluator`, which also has the Filter if `sentences` are wanted.
+
+    A caller that selects again and again keeps the evaluator, and with it the models.
+    """
+    metric = evaluator.metrics([corpus])[0]
     check_metric(metric, "--by")
     if not corpus.has_sources:
         raise InputError("filter needs sources. Give --source or a source column.")
     check_bounds(metric, rules)
     groups = spooled(_screened(corpus, rules, evaluator.progress))
-    signature, outcomes = _score(_remaining(corpus, groups), evaluator, journal)
+    remaining = _remaining(corpus, groups)
+    is_filter = metric.name == Filter.name
+    signature, outcomes = _score(remaining, evaluator.only([metric.name]), journal, sentences=sentences and is_filter)
+    if sentences and not is_filter:
+        _, graded = _score(remaining, evaluator.only([Filter.name]), journal, sentences=True)
+        outcomes = spooled(own._replace(sentences=other.sentences) for own, other in zip(outcomes, graded, strict=True))
     ranked = spooled(_ranked(corpus, groups, outcomes, rules, higher_is_better=metric.higher_is_better))
     if rules.top and not any(candidate.reason is Reason.BEYOND_TOP for group in ranked for candidate in group):
         hint = " Each has one candidate: pass --candidates to group them." if corpus.size == len(groups) else ""
@@ -184,10 +210,17 @@ def check_bounds(metric: Metric, rules: Rules, min_flag: str = "--min") -> None:
     if rules.max is not None and rules.max < lowest:
         raise InputError(f"{metric.name} is at least {lowest:g}, so --max {rules.max:g} keeps nothing. Raise it.")
     if rules.min is not None and rules.max is None and not metric.higher_is_better and rules.min > lowest:
-        raise InputError(f"A lower {metric.name} is better, so --min alone drops the best. Give --max, or both bounds.")
-    if rules.max is not None and rules.min is None and metric.higher_is_better and rules.max < highest:
+        band = f"--max {highest:g}" if math.isfinite(highest) else "a large --max"
         raise InputError(
-            f"A higher {metric.name} is better, so --max alone drops the best. Give --min, or both bounds."
+            f"A lower {metric.name} is better, so --min alone drops the best and keeps the worst. "
+            f"Give --max in its place, or add {band} if you mean that."
+        )
+    if rules.max is not None and rules.min is None and metric.higher_is_better and rules.max < highest:
+        band = f"--min {lowest:g}" if math.isfinite(lowest) else "a low --min"
+        copies = f" To drop near copies, use --by self-bleu --max {rules.max:g}." if metric.name == "bleu" else ""
+        raise InputError(
+            f"A higher {metric.name} is better, so --max alone drops the best and keeps the worst. "
+            f"Give --min in its place, or add {band} if you mean that.{copies}"
         )
 
 
@@ -246,27 +279,29 @@ def _remaining(corpus: Corpus, groups: _Groups) -> Corpus:
     return Corpus(corpus.name, spooled(item for _, item in left()), locate=locate)
 
 
-def _score(corpus: Corpus, evaluator: Evaluator, journal: Journal | None) -> tuple[str | None, Sequence[_Outcome]]:
+def _score(
+    corpus: Corpus, evaluator: Evaluator, journal: Journal | None, *, sentences: bool
+) -> tuple[str | None, Sequence[_Outcome]]:
     """The signature, and an outcome for each prediction."""
     if not corpus.items:
         return None, []
     with contextlib.closing(evaluator.evaluate_in_blocks(corpus, journal)) as reports:
         first = next(reports)
         (result,) = first.values()
-        outcomes = spooled(_outcomes(itertools.chain([first], reports)))
-    if all(score is None for score, _, _ in outcomes):
+        outcomes = spooled(_outcomes(itertools.chain([first], reports), sentences=sentences))
+    if all(outcome.score is None for outcome in outcomes):
         raise ModelError(
             f"{next(iter(first))} gave no candidate a score. Check its settings, or choose another metric."
         )
     return result.signature, outcomes
 
 
-def _outcomes(reports: Iterable[Report]) -> Iterator[_Outcome]:
+def _outcomes(reports: Iterable[Report], *, sentences: bool) -> Iterator[_Outcome]:
     for report in reports:
         (result,) = report.values()
-        yield from itertools.zip_longest(
-            result.segments, scored_of(result).truncated.tolist(), findings_of(report) or ()
-        )
+        findings = findings_of(report) or itertools.repeat(None)
+        parts = sentences_of(report) if sentences else itertools.repeat(())
+        yield from map(_Outcome, result.segments, scored_of(result).truncated.tolist(), findings, parts)
 
 
 def _ranked(
@@ -276,7 +311,7 @@ def _ranked(
     for item, group in zip(corpus.items, groups, strict=True):
         for candidate in group:
             if not candidate.reason:
-                candidate.score, is_truncated, findings = next(unused)
+                candidate.score, is_truncated, findings, candidate.sentences = next(unused)
                 candidate.findings = findings or candidate.findings
                 if is_truncated:
                     candidate.reject(Reason.TOO_LONG, "the model read only the start of the texts")

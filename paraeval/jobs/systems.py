@@ -12,9 +12,10 @@ from paraeval.jobs.configuration import AnyMetric, Setup
 from paraeval.jobs.wrapping import unwrap_or_warn
 from paraeval.metrics import registry
 from paraeval.results import gate
-from paraeval.results.report import Report, segments_of
+from paraeval.results.report import Report, corpus_of, segments_of, sentences_of
 from paraeval.results.resampling import Resampling
 from paraeval.results.segments import Carried, Row, Segments
+from paraeval.results.sentences import numbered, sentence_table
 from paraeval.results.significance import TESTS
 from paraeval.results.summary import Summary, check_pairing, summarise
 
@@ -29,7 +30,7 @@ class Plan:
     group_by: str | None = None
     unwrap: bool = False
     baselines: bool = False
-    explain: bool = False
+    sentences: bool = False
     ci: bool = False
     test: str | None = None
     requirements: Sequence[gate.Requirement] = ()
@@ -68,9 +69,15 @@ class Outcome:
 
     def segments(self) -> tuple[list[str], Iterator[Row]]:
         """The columns of `--segments`, and its rows in the order of the inputs."""
-        tables = [segments_of(report, explain=self.plan.explain) for report in self.reports]
+        tables = [segments_of(report) for report in self.reports]
         carried = Carried.beside(tables[0].columns, self.inputs)
         return [*tables[0].columns, *carried.names.values()], self._segment_rows(iter(tables), carried)
+
+    def sentences(self) -> tuple[list[str], Iterator[Row]]:
+        """The columns and rows of `--sentences`, which leaves out the baselines."""
+        systems = [report for report in self.reports if not corpus_of(report).baseline]
+        tables = (Segments(corpus_of(report), {"sentences": sentences_of(report)}) for report in systems)
+        return sentence_table(numbered(self._segment_rows(tables, Carried({}))))
 
     def _segment_rows(self, tables: Iterator[Segments], carried: Carried) -> Iterator[Row]:
         for corpus in self.inputs:
@@ -142,11 +149,10 @@ def _parts(corpus: Corpus, plan: Plan, *, is_alone: bool) -> list[Part]:
 
 
 def _metrics(corpora: Sequence[Corpus], plan: Plan, setup: Setup) -> list[AnyMetric]:
-    """Those that were named, and those that a requirement, a Filter model or `explain` calls for."""
+    """Those that were named, and those that a requirement, a Filter model or `sentences` calls for."""
     metrics = list(registry.default_names(corpora) if plan.metrics is None else plan.metrics)
     metrics += [requirement.metric for requirement in plan.requirements]
-    names = {registry.metric_class(metric).name for metric in metrics}
-    if plan.explain and "meaning" not in names:
+    if plan.sentences:
         metrics.append("filter")
     return setup.with_own_filter(metrics)
 

@@ -1,9 +1,10 @@
-"""The loaded models of one process, and the encoder states that they have already produced."""
+"""The loaded models of one process, and the encoder states and tags that they have already produced."""
 
 from __future__ import annotations
 
 import ctypes
 import functools
+import hashlib
 import itertools
 import math
 import os
@@ -21,6 +22,9 @@ from paraeval.models.tasks import Runtime, Task
 from paraeval.models.tokenizer import Encoded, Tokenizer
 
 _REMEMBERED_BYTES = 512 << 20
+_REMEMBERED_TAG_BYTES = 128 << 20
+_BYTES_PER_ENTRY = 400
+"""What Python spends on a key, an array and their place in a dictionary."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,24 @@ class StateStore(Protocol):
     def load_states(self, encoder: str, texts: Sequence[str]) -> dict[str, bytes]: ...
 
     def save_states(self, encoder: str, states: dict[str, bytes]) -> None: ...
+
+
+class _RecentTags(OrderedDict[tuple[Checkpoint, Task, str], Array]):
+    """The latest results of the task `tags`, by a digest of their tokens."""
+
+    size = 0
+
+    def remember(self, key: tuple[Checkpoint, Task, str], row: Array) -> None:
+        if key not in self:
+            self[key] = row
+            self.size += row.nbytes + _BYTES_PER_ENTRY
+        self.move_to_end(key)
+        while self.size > _REMEMBERED_TAG_BYTES:
+            self.size -= self.popitem(last=False)[1].nbytes + _BYTES_PER_ENTRY
+
+
+def _digest(text: Encoded) -> str:
+    return hashlib.blake2b(np.array([text.ids, text.types], np.int64).tobytes(), digest_size=16).hexdigest()
 
 
 def available_cores() -> int:
@@ -115,6 +137,16 @@ class Models:
         self._runtimes: dict[tuple[Checkpoint, Task], Runtime] = {}
         self._states: OrderedDict[tuple[Encoder, str], States] = OrderedDict()
         self._state_bytes = 0
+        self._tags = _RecentTags()
+        self._stores_tags = False
+
+    def for_rereading(self) -> Models:
+        """Models with nothing loaded, which recall the tags of these. They keep the tags they use in `store`."""
+        other = Models(self.device, self.precision, self._threads)
+        other.store = self.store
+        other._tags = self._tags
+        other._stores_tags = True
+        return other
 
     def tokenizer(self, checkpoint: Checkpoint) -> Tokenizer:
         if checkpoint not in self._tokenizers:
@@ -122,7 +154,25 @@ class Models:
         return self._tokenizers[checkpoint]
 
     def run(self, checkpoint: Checkpoint, task: Task, texts: Sequence[Encoded]) -> list[Array]:
-        """One result for each text, in order. A batch holds texts of one length, so nothing is padded."""
+        """One result for each text, in order. Recent tags are recalled, since `--sentences` asks for them again."""
+        if task.kind != "tags":
+            return self._run(checkpoint, task, texts)
+        digests = list(map(_digest, texts))
+        found = {each: self._tags[checkpoint, task, each] for each in digests if (checkpoint, task, each) in self._tags}
+        store = self.store if self._stores_tags else None
+        name = repr((checkpoint.label, task, self.precision)) if store else ""
+        stored = store.load_states(name, digests) if store else {}
+        found |= {digest: np.frombuffer(data, np.float32) for digest, data in stored.items()}
+        new = {digest: text for digest, text in zip(digests, texts, strict=True) if digest not in found}
+        found.update(zip(new, self._run(checkpoint, task, list(new.values())), strict=True))
+        for digest, row in found.items():
+            self._tags.remember((checkpoint, task, digest), row)
+        if store:
+            store.save_states(name, {each: found[each].astype(np.float32).tobytes() for each in found.keys() - stored})
+        return [found[digest] for digest in digests]
+
+    def _run(self, checkpoint: Checkpoint, task: Task, texts: Sequence[Encoded]) -> list[Array]:
+        """A batch holds texts of one length, so nothing is padded."""
         if not texts:
             return []
         runtime = self._runtime(checkpoint, task)

@@ -1,6 +1,6 @@
 """Scores and what can be said about them: intervals, paired tests, correlation, agreement and the gate.
 
-Everything here works on arrays of statistics. Nothing here knows of models.
+Everything here works on arrays of statistics. Only `sentences` goes back to a model, for the parts of documents.
 """
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "resampling",
     "scored",
     "segments",
+    "sentences",
     "significance",
     "summary",
 ]

@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from paraeval.core.arrays import Array
 from paraeval.core.corpus import Corpus
-from paraeval.core.errors import unknown
+from paraeval.core.errors import InputError, unknown
 from paraeval.results import explanations
 from paraeval.results.explanations import Findings
 from paraeval.results.scored import Scored
 from paraeval.results.segments import Carried, Segments, as_frame, as_html
+from paraeval.results.sentences import Sentence, numbered, sentence_table, sentences_in
 
 if TYPE_CHECKING:
     import pandas
@@ -103,22 +104,31 @@ class Report(Mapping[str, Result]):
         """
         return {name: result.score for name, result in self.items()}
 
-    def to_frame(self, *, explain: bool = False) -> pandas.DataFrame:
+    def to_frame(self) -> pandas.DataFrame:
         """Give each prediction's scores, as `--segments` does.
-
-        Args:
-            explain: Add a column `reason` that says why the Filter scored a pair low.
 
         Returns:
             A row for each prediction, in input order, with `system`, `item`, `source`, `prediction`, each metric
                 and the input's other columns. With the Filter, `problems` says what is wrong with each.
                 The rows of a DataFrame or Series keep their index.
         """
-        segments = segments_of(self, explain=explain)
+        segments = segments_of(self)
         carried = Carried.beside(segments.columns, [self._corpus])
         columns = [*segments.columns, *carried.names.values()]
         frame = as_frame(segments.rows(carried), columns, self._corpus, self._corpus.input_order)
         return frame.astype(dict.fromkeys(self, float))
+
+    @functools.cached_property
+    def sentences(self) -> pandas.DataFrame:
+        """The Filter's grade for each aligned part of each prediction, as `--sentences` writes them.
+
+        The columns are `item`, the part's `source` and `prediction`, `score` and `problems`, and `candidate` where an
+        item has several. The rows of a DataFrame or Series keep their index. The report must have the metric `filter`.
+        """
+        graded = numbered(Segments(self._corpus, {"sentences": sentences_of(self)}).rows(Carried({})))
+        columns, rows = sentence_table(graded)
+        predictions = self._corpus.input_order.repeat([len(each.sentences) for each in graded])
+        return as_frame(rows, columns, self._corpus, predictions)
 
 
 def corpus_of(report: Report) -> Corpus:
@@ -130,11 +140,6 @@ def scored_of(result: Result) -> Scored:
     return result._scored
 
 
-def reasons_of(report: Report) -> list[str]:
-    """Why the Filter scored each prediction low, item after item; blank where it did not, or was not asked."""
-    return explanations.reasons(_learned(report), int(corpus_of(report).sizes.sum()))
-
-
 def findings_of(report: Report, *, counted_only: bool = False) -> list[Findings] | None:
     """Each prediction's problems, item after item, or only of those that make the score.
 
@@ -143,17 +148,22 @@ def findings_of(report: Report, *, counted_only: bool = False) -> list[Findings]
     return explanations.findings(_learned(report), counted_only=counted_only)
 
 
+def sentences_of(report: Report) -> list[list[Sentence]]:
+    """Each prediction's aligned parts, item after item."""
+    if "filter" not in report:
+        raise InputError("Only the Filter grades sentences, and this report lacks it. Add 'filter' to the metrics.")
+    return sentences_in(scored_of(report["filter"]))
+
+
 def _learned(report: Report) -> list[Scored]:
     return [scored_of(report[name]) for name in ("filter", "meaning") if name in report]
 
 
-def segments_of(report: Report, *, explain: bool = False) -> Segments:
+def segments_of(report: Report) -> Segments:
     """The columns of results in `--segments` and `Report.to_frame`."""
     results: dict[str, Sequence[Any]] = {}
     for name, result in report.items():
         results[name] = list(map(or_none, scored_of(result).segments.tolist()))
     if (findings := findings_of(report)) is not None:
         results["problems"] = [each.text for each in findings]
-    if explain:
-        results["reason"] = reasons_of(report)
     return Segments(corpus_of(report), results)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,16 +13,23 @@ from paraeval.core.corpus import Corpus
 from paraeval.metrics.base import Metric
 from paraeval.metrics.rows import Rows
 
+if TYPE_CHECKING:
+    from paraeval.models.loaded import Models
+
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """A metric's statistics: `rows` of the predictions at `where`, of which those at `counted` make the score."""
+    """A metric's statistics: `rows` of the predictions at `where`, of which those at `counted` make the score.
+
+    `models` have nothing loaded, and recall what the Filter's reader made of the texts.
+    """
 
     metric: Metric
     rows: Rows
     where: Array
     counted: Array | slice
     corpus: Corpus
+    models: Models | None = None
 
     def total(self) -> Array:
         return np.asarray(self.rows[self.counted].sum(axis=0))

@@ -1,6 +1,6 @@
 """Text without a model: languages, normalisation, tokens, n-grams, sentences and chat wrapping.
 
-`canonical` is the spelling that Filter 1's features are read from, and never changes.
+`canonical` is the spelling that users' stored Filters read their features from, so it never changes.
 """
 
 __all__ = [

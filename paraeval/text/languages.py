@@ -15,7 +15,7 @@ from paraeval.core.errors import InputError
 from paraeval.core.settings import Settings
 
 UNSPACED = {"zh": "Chinese", "ja": "Japanese", "th": "Thai"}
-"""The languages that Filter 1 knows to be unspaced, so this never changes. Everything else asks `is_unspaced`."""
+"""The languages whose tokenizer stored scores depend on, so this never changes. Everything else asks `is_unspaced`."""
 
 
 class Script(NamedTuple):

@@ -24,7 +24,7 @@ def _words_or_characters(scripts: str) -> str:
 
 _PATTERNS = {
     "alnum": r"(?:[\p{L}\p{N}]\p{M}*)+",
-    # Filter 1's features are read through this one, so it never changes.
+    # Users' stored Filters read their features through this one, so it never changes.
     "alnum-char": _words_or_characters(r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"),
     # Unicode's line-breaking class SA is the scripts of South-East Asia. Tibetan marks the end of each syllable.
     "alnum-unspaced": _words_or_characters(r"\p{Han}\p{Hiragana}\p{Katakana}\p{Yi}\p{Line_Break=SA}"),

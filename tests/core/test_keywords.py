@@ -17,7 +17,20 @@ from tests.support import ROOT
 
 FLAG = re.compile(r"(?<![\w-])--([a-z]+(?:-[a-z]+)*)(?![\w-])")
 QUOTED = re.compile(r"(?<!\w)(['\"`]).*?\1(?!\w)")
-VALUES = {"fp32", "fp16", "int8", "cpu", "special", "bpe", "cp1252", "utf-16-le", "embeddings", "base,repeated"}
+VALUES = {
+    "fp32",
+    "fp16",
+    "int8",
+    "cpu",
+    "special",
+    "bpe",
+    "cp1252",
+    "lang",
+    "self-bleu",
+    "utf-16-le",
+    "embeddings",
+    "base,repeated",
+}
 
 
 def public_keywords():
@@ -74,7 +87,7 @@ def test_no_word_of_a_sentence_is_taken_for_a_value(messages):
         ("Use --precision fp16 or --device cpu.", "Use precision='fp16' or device='cpu'."),
         ("The model's --fast isn't on. Pass --lang.", "The model's fast=True isn't on. Pass lang=."),
         ("Pass --source-column 'my text'.", "Pass source_column='my text'."),
-        ("Use --set filter.release=1.", "Use options={'filter.release': 1}."),
+        ("Use --set judge.concurrency=1.", "Use options={'judge.concurrency': 1}."),
     ],
 )
 def test_a_flags_value_goes_with_it(message, spelled):

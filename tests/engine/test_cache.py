@@ -35,7 +35,7 @@ def cached(predictions=PREDICTIONS, sources=SOURCES, **settings):
 
 
 def test_a_repeated_run_loads_no_model(run, monkeypatch):
-    command = f"score {EXAMPLES}/preds.txt -s {EXAMPLES}/src.txt --fast --format json --segments s.jsonl --explain"
+    command = f"score {EXAMPLES}/preds.txt -s {EXAMPLES}/src.txt --fast --format json --segments s.jsonl"
     first = run(command).json
     monkeypatch.setattr(Models, "_load", None)
     monkeypatch.setattr(Models, "tokenizer", None)

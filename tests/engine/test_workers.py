@@ -69,7 +69,7 @@ def cluster(t5):
             "RAY_AUTH_TOKEN": secrets.token_hex(16),
             "PARAEVAL_CACHE": folder,
         }
-        subprocess.run([sys.executable, "-m", "paraeval", "models", "download", "--fast"], check=True)
+        subprocess.run([sys.executable, "-m", "paraeval", "models", "download", "--fast", "--lang", "en"], check=True)
         small_grid(Path(folder), t5, top="seeds = [1, 2]")
         Path(folder, "labelled.jsonl").write_text(json.dumps(labelled()))
         script = [sys.executable, ROOT / "tests/engine/two_nodes.py", ROOT / "examples"]

@@ -7,6 +7,7 @@ from scipy.stats import pearsonr
 
 import paraeval
 from paraeval.filter.model import load_shipped
+from paraeval.filter.reader import READERS
 from paraeval.readers.rated_sets import RATED_SETS, text_key
 from tests.support import data
 
@@ -78,11 +79,8 @@ def test_a_set_that_was_published_whole_is_split_by_source(name):
     assert {0, 1} <= {row.meaning for row in RATED_SETS[name].pairs("test")} or name == "dwiki"
 
 
-@pytest.mark.parametrize("family", ["en", "multi"])
-def test_the_shipped_models_name_every_set_that_they_trained_on(family):
-    from experiments.filter import curriculum
-
-    card = load_shipped("meaning", family).card
-    used = set(curriculum.rated_sets(family))
-    assert used == set(card.trained_on) == set(card.feature_set.reader.trained_on)
-    assert used.isdisjoint({"tpme", "multipit", "dwiki"})
+@pytest.mark.parametrize("score", ["filter", "strict", "meaning"])
+@pytest.mark.parametrize("reader", READERS.values(), ids=READERS)
+def test_the_shipped_models_trained_on_known_sets_and_on_none_that_is_withheld(score, reader):
+    used = {*load_shipped(score, reader).card.trained_on, *reader.trained_on}
+    assert used <= RATED_SETS.keys() - {"tpme", "multipit", "dwiki"}

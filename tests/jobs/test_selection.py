@@ -329,6 +329,7 @@ def test_the_filter_is_the_default_and_its_output_can_be_scored(run):
         ("--by ter --max -1", "ter is at least 0"),
         ("--max 2", "only what the Filter rejects"),
         ("--by meaning --max 2", "--max alone drops the best"),
+        ("--by bleu --max 60", "add --min 0 if you mean that. To drop near copies, use --by self-bleu --max 60."),
         ("--by self-bleu --min 80", "--min alone drops the best"),
         ("--label-column slot", "Did you mean 'slots'"),
         ("--max-overlap 200", "0 to 100"),

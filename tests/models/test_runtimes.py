@@ -105,7 +105,7 @@ def test_int8_never_falls_back_to_fp32(tiny):
 
 
 def test_offline_a_downloaded_model_works_and_a_missing_one_is_one_line(run, write, tmp_path):
-    assert str(resolve(MINILM).folder()) in run("models download -m relevance --fast").out
+    assert str(resolve(MINILM).folder()) in run("models download -m relevance --fast --lang en").out
     assert {model["name"]: model["downloaded"] for model in run("models list --format json").json["models"]}[MINILM]
     command = [
         sys.executable,

@@ -24,8 +24,9 @@ from unittest import mock
 
 import pytest
 
+from paraeval.filter.model import load_shipped
 from tests import conftest
-from tests.release import support, test_filter_1, test_formats
+from tests.release import support, test_formats
 from tests.release.support import EXPECTED, FIXTURES, STORED, WRITTEN
 
 RELEASE = "c46c036"
@@ -112,7 +113,7 @@ def make_board():
 
 def make_cache(monkeypatch):
     monkeypatch.setenv("PARAEVAL_CACHE", str(Path("cache").absolute()))
-    support.CACHED.output(run)
+    run("score short.jsonl -m relevance,filter,meaning --fast")
     expect("cache-filled", run("cache show --format json").json)
     store("cache/*.sqlite")
 
@@ -125,10 +126,10 @@ def record_commands(monkeypatch):
     expect("amr", {command: run(f"amr {command} graphs.txt").out for command in commands})
 
 
-def record_filter_1():
-    for lang in test_filter_1.LANGUAGES:
-        expect(f"filter-1-features-{lang}", test_filter_1.feature_vectors(lang))
-        expect(f"filter-1-scores-{lang}", test_filter_1.scores_and_reasons(run, lang))
+def record_features():
+    for lang in support.LANGUAGES:
+        feature_set = load_shipped("filter", lang, "1").card.feature_set
+        expect(f"legacy-features-{lang}", support.feature_vectors(feature_set, lang))
 
 
 def main():
@@ -150,7 +151,7 @@ def main():
         make_board()
         make_cache(monkeypatch)
         record_commands(monkeypatch)
-        record_filter_1()
+        record_features()
 
 
 if __name__ == "__main__":

@@ -7,6 +7,10 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+# No command prints feature vectors, so these imports are internal.
+from paraeval.filter.pairs import Pairs, has_words
+from paraeval.models.loaded import Models
+
 FIXTURES = Path(__file__).parent / "fixtures"
 WRITTEN = FIXTURES / "written"
 """Inputs. Their texts are model-written, and their ratings model-labelled."""
@@ -46,7 +50,8 @@ _LEXICAL = (
 )
 _GROUPS = "group-bleu,mbleu,pairwise-bleu,dist-1,dist-2,dist-3,dist-4"
 _PARSES = "--trees parsed.trees --ref-trees parsed-refs.trees --exemplar-trees parsed-refs.trees"
-_RELEASE_1 = "--set all.release=1"
+_OWN_FILTER = "score preds.txt -s src.txt -m filter --filter-model"
+_OF_THE_FILTER = ("filter.signature",)  # Its version rose with the columns of its cached statistics.
 
 COMMANDS = {
     "score-lexical": Command(f"score preds.txt {_FILES} -m {_LEXICAL} --ci", ignored=("copy-rate.signature",)),
@@ -57,13 +62,12 @@ COMMANDS = {
     ),
     "score-baselines": Command(f"score preds.txt {_FILES} -m bleu,self-bleu --baselines"),
     "score-segments": Command(f"score preds.txt {_FILES} -m bleu,ter --segments -", prints_rows=True),
-    "score-neural": Command(f"score short.jsonl -m relevance,filter,meaning --fast {_RELEASE_1}", TREES),
+    "score-neural": Command("score short.jsonl -m relevance --fast", NEURAL),
     "compare": Command(f"compare src.txt preds.txt {_FILES} -m bleu,chrf++"),
     "compare-runs": Command(
         "compare src.txt preds.txt refs.txt -r refs.txt --name copy --name runs --name runs -m bleu "
         "--test randomisation"
     ),
-    "filter-kept": Command(f"filter candidates.jsonl --min 3 --keep slots {_RELEASE_1}", TREES, prints_rows=True),
     "filter-rejected": Command(
         "filter candidates.jsonl --by bleu --top 2 --keep slots --keep placeholders -o kept.csv --rejected -",
         prints_rows=True,
@@ -71,11 +75,11 @@ COMMANDS = {
     "correlate": Command("correlate pairs-en.jsonl -m self-bleu,jaccard --resamples 50"),
     "correlate-merged-ratings": Command("correlate rubric/ratings.csv -m self-bleu --resamples 50"),
     "train-filter": Command("train-filter pairs-en.jsonl -o new.json --features paper --folds 2", ANY_NUMBER),
-    "own-filter-full": Command("score preds.txt -s src.txt -m filter --filter-model filter-full.json", TREES),
-    "own-filter-paper": Command("score preds.txt -s src.txt -m filter --filter-model filter-paper.json", TREES),
+    "own-filter-full": Command(f"{_OWN_FILTER} filter-full.json", TREES, _OF_THE_FILTER),
+    "own-filter-paper": Command(f"{_OWN_FILTER} filter-paper.json", TREES, _OF_THE_FILTER),
     "rate-rubric": Command("rate merge rubric rubric/filled.csv rubric/export.jsonl"),
     "rate-categories": Command("rate merge categories/key.json categories/filled.csv categories/export.jsonl"),
-    "metrics": Command("metrics", ignored=("definition", "help", "release.default")),
+    "metrics": Command("metrics", ignored=("definition", "help")),
     "models": Command("models list"),
     "cache": Command("cache show"),
     "downstream": Command(
@@ -85,6 +89,7 @@ COMMANDS = {
 }
 CACHED = COMMANDS["score-neural"]
 SCHEMES = ("rubric", "categories")
+LANGUAGES = ("en", "pt", "zh")
 
 
 def sample_line(scheme, folder):
@@ -106,6 +111,17 @@ def read_table(path):
 
 def expected(name):
     return read_json(EXPECTED / f"{name}.json")
+
+
+def feature_vectors(feature_set, lang):
+    """The features by name, for each pair that has words."""
+    rows = map(json.loads, (WRITTEN / f"pairs-{lang}.jsonl").read_text(encoding="utf-8").splitlines())
+    pairs = [(row["source"], row["prediction"]) for row in rows if has_words(row["prediction"])]
+    matrix = feature_set.matrix(feature_set.extract(Pairs(pairs, lang, Models("cpu"))))
+    return {
+        " -> ".join(pair): dict(zip(feature_set.names, vector, strict=True))
+        for pair, vector in zip(pairs, matrix.tolist(), strict=True)
+    }
 
 
 def unpack(folder, stored=STORED):

@@ -1,9 +1,12 @@
 """What the released commit 133feb6 stored, and the first release could not, still opens."""
 
+import hashlib
 import json
 import socket
 
+import pandas
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from tests.chat_server import KEY, MODEL
 from tests.release.support import FIXTURES, losses, lost_of_the_board, read_json, unpack
@@ -23,10 +26,19 @@ def released(tmp_path):
 
 
 @pytest.mark.parametrize("features", FEATURES)
-def test_a_users_own_filter_scores_on_the_scale_of_its_ratings(run, released, features):
-    rows = run(f"score short.jsonl -m filter --filter-model own-{features}.json --segments -").rows
-    assert rows
-    assert all(0 <= row["filter"] <= 1 for row in rows)
+def test_a_users_own_filter_moves_to_the_new_reader_and_agrees_with_its_ratings_no_worse(run, released, features):
+    model = released / f"own-{features}.json"
+    scoring = f"score ratings.jsonl -m filter --filter-model {model.name} --segments rows.jsonl --format json"
+    signature = run(scoring).json["systems"][0]["metrics"]["filter"]["signature"]
+    digest = hashlib.sha256(model.read_bytes().strip()).hexdigest()[:12]
+    assert f"model:sha256-{digest}" in signature
+    assert signature != f"filter|v:1|model:sha256-{digest}|lang:en|precision:fp32|norm:none"
+
+    rows = pandas.read_json("rows.jsonl", lines=True)
+    assert rows["filter"].between(0, 1).all()
+    is_good = rows["rating"] == "good"
+    before = roc_auc_score(is_good, read_json(f"own-{features}.scores.json"))
+    assert roc_auc_score(is_good, rows["filter"]) >= before
 
 
 @pytest.mark.parametrize("flags", ["", "--verify"])

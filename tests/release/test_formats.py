@@ -22,7 +22,7 @@ from tests.release.support import (
 
 SUITES = {
     "words": "-s ../src.txt -r ../refs.txt -m chrf++,bleu,self-bleu",
-    "learned": "-s ../src.txt -m filter,meaning,relevance --fast --set filter.release=1 --set meaning.release=1",
+    "learned": "-s ../src.txt -m filter,meaning,relevance --fast",
 }
 
 

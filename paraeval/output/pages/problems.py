@@ -45,7 +45,7 @@ def section(summary: Summary) -> str:
 
 def _why_none(summary: Summary) -> str:
     if summary.metrics.keys() & {"filter", "meaning"}:
-        return "This run's model gives only rough reasons, which stand with the pairs. Filter 2 names kinds of problem."
+        return "This run's Filter model gives only a score. The shipped Filter names the problems."
     has_sources = corpus_of(summary.systems[0].reports[0]).has_sources
     flags = "<code>-m filter</code>" if has_sources else "<code>--source</code> and <code>-m filter</code>"
     return f"No metric of this run looks for problems. The Filter does: score with {flags}."

@@ -15,7 +15,7 @@ import numpy as np
 from paraeval.core.corpus import Corpus
 from paraeval.output import scores
 from paraeval.results.explanations import finds_problems
-from paraeval.results.report import Report, corpus_of, findings_of, or_none, reasons_of, scored_of
+from paraeval.results.report import Report, corpus_of, findings_of, or_none, scored_of
 from paraeval.results.scored import Scored
 from paraeval.results.summary import Summary, System
 from paraeval.text.normalize import normalize_corpus
@@ -131,10 +131,10 @@ def _uncounted(scored: Scored) -> Sequence[int]:
 
 
 def _problems(report: Report, corpus: Corpus) -> dict[int, list[dict[str, Any]]]:
-    """By prediction, for those that have any. Filter 1's reasons have no kind and no spans."""
+    """By prediction, for those that have any."""
     findings = findings_of(report)
     if findings is None:
-        return {index: [{"text": reason}] for index, reason in enumerate(reasons_of(report)) if reason}
+        return {}
     pairs = [(item.source or "", text) for item in corpus.items for text in item.predictions]
     return {
         index: [

@@ -65,7 +65,6 @@ function showPairs(values) {
 function kindOptions() {
   if (data.finder === null) return [];
   const kinds = new Set(runs.flatMap((run) => Object.values(run.problems).flat().map((problem) => problem.kind)));
-  kinds.delete(undefined);
   return [["any", "Any problem"], ["none", "No problem"], ...[...kinds].sort().map((kind) => [kind, kind])];
 }
 
