@@ -47,8 +47,9 @@ def sentences_in(scored: Scored) -> list[list[Sentence]]:
     findings = explanations.findings([scored], counted_only=False)
     found: list[list[Sentence]] = [[] for _ in pairs]
     for index in scored.where.tolist():
+        source, prediction = texts[index]
         problems = findings[index].text if findings else ""
-        found[index] = [Sentence(*texts[index], float(scored.segments[index]), problems)]
+        found[index] = [Sentence(source, prediction, float(scored.segments[index]), problems)]
     if scored.models is None:
         return found
 

@@ -29,7 +29,8 @@ def _filter_by_rules(monkeypatch):
     def statistics(self, batch):
         found = [find_problems(*pair, "en") for pair in zip(batch.sources, batch.predictions, strict=True)]
         explanation = np.array(list(map(problems.to_numbers, found)))
-        return self.mean_rows([2 if each else 4 for each in found], [False] * len(found), explanation=explanation)
+        scores = [2 if each else 4 for each in found]
+        return self.mean_rows(scores, [False] * len(found), parts=[1] * len(found), explanation=explanation)
 
     monkeypatch.setattr(Filter, "statistics", statistics)
     monkeypatch.setattr(Filter, "finds_problems", True)
