@@ -5,4 +5,4 @@ workers or on Ray (`cluster`), and keeps what is slow to compute in the `cache`.
 at a time, and notes its progress in a `journal`.
 """
 
-__all__ = ["cache", "cluster", "compute", "evaluation", "features", "journal", "streaming"]
+__all__ = ["cache", "cluster", "compute", "evaluation", "features", "journal", "signatures", "streaming"]
