@@ -3,5 +3,3 @@
 Its modules import the library inside functions, so that `--help` loads click alone. Another package's command takes
 shared flags from `options`, gathers them into the records of `typed`, and writes through `console`.
 """
-
-__all__ = ["console", "main", "options", "typed"]

@@ -4,5 +4,3 @@
 workers or on Ray (`cluster`), and keeps what is slow to compute in the `cache`. `streaming` does that a block
 at a time, and notes its progress in a `journal`.
 """
-
-__all__ = ["cache", "cluster", "compute", "evaluation", "features", "journal", "signatures", "streaming"]

@@ -2,5 +2,3 @@
 
 `grading.grade` is the path of a pair.
 """
-
-__all__ = ["blocks", "features", "grading", "model", "pairs", "problems", "training"]

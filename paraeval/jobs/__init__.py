@@ -4,23 +4,3 @@
 `rating` run a human evaluation, and `reward` serves training loops. `configuration` says how any of them scores.
 A public function stands beside the work that it does, or in `scoring` and `comparison`.
 """
-
-__all__ = [
-    "agreement",
-    "baselines",
-    "benchmark",
-    "candidates",
-    "comparison",
-    "configuration",
-    "correlating",
-    "downloads",
-    "rating",
-    "reward",
-    "scoring",
-    "selected",
-    "selection",
-    "selector",
-    "studies",
-    "systems",
-    "training",
-]

@@ -3,5 +3,3 @@
 `base` says what a metric is, `batch` what it is given, and `rows` what it gives back. `registry` finds and builds them
 by name, including those of other packages.
 """
-
-__all__ = ["base", "batch", "filter", "registry", "rows"]

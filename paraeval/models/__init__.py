@@ -4,19 +4,3 @@
 the model and otherwise in torch. `inference`, `matching` and `sentences` put the usual questions. `chat` asks a model
 on a server.
 """
-
-__all__ = [
-    "adapter",
-    "bert_score_tables",
-    "chat",
-    "chat_server",
-    "checkpoints",
-    "inference",
-    "loaded",
-    "matching",
-    "sentences",
-    "tasks",
-    "tokenizer",
-    "torch_runtime",
-    "word_vectors",
-]

@@ -3,5 +3,3 @@
 `grid` draws any table of figures, `rows` writes any rows of data, and `pages` makes self-contained HTML. The other
 modules lay out one command's results.
 """
-
-__all__ = ["benchmark", "catalogue", "correlations", "escaping", "grid", "human", "pages", "rows", "scores", "sheets"]

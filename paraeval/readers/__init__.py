@@ -4,17 +4,3 @@
 lines, read it as a `Sheet` of predictions or a `Side` of sources or references, and line those up.
 `diagnostics` then warns of anything in the finished corpus that would mislead.
 """
-
-__all__ = [
-    "cells",
-    "diagnostics",
-    "files",
-    "frames",
-    "inputs",
-    "rated_sets",
-    "ratings",
-    "sheet",
-    "tables",
-    "text",
-    "trees",
-]

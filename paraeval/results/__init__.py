@@ -2,18 +2,3 @@
 
 Everything here works on arrays of statistics. Only `sentences` goes back to a model, for the parts of documents.
 """
-
-__all__ = [
-    "agreement",
-    "correlation",
-    "explanations",
-    "gate",
-    "intervals",
-    "report",
-    "resampling",
-    "scored",
-    "segments",
-    "sentences",
-    "significance",
-    "summary",
-]
