@@ -18,20 +18,9 @@ from paraeval.core.errors import InputError, unknown, warn
 from paraeval.core.spools import spooled
 from paraeval.readers.cells import plain
 from paraeval.text.normalize import straighten
+from paraeval.text.placeholders import ANY_PLACEHOLDER
 
 PLACEHOLDERS = "placeholders"
-_PLACEHOLDER = re.compile(
-    r"""
-    \[ [^\[\]]+ \] (?: \( [\w:. -]+ \) | \{ [^{}]+ \} )  # Rasa's [New York](city)
-    | \{\{ [^{}]+ \}\} | \$? \{ [^{}\s]* \}
-    | </? [A-Za-z_][\w.:-]* /?> | \[ [A-Za-z_][\w.:-]* \]
-    | (?<!\w) \$ [A-Za-z_]\w* | \b __ \w+? __ \b
-    | % \( \w+ \) [-+\d.]* [a-z]
-    | (?<![\d%]) % (?: \d+\$ )? [-+\d.]* (?: @ | l{0,2} [dfisux] (?![A-Za-z\d]) )  # printf's %1$s and %.2f, Apple's %@
-    | (?<![\w%]) % (?: [A-Za-z_]\w* % | \d (?!\w) )  # %NAME%, and Qt's %1
-    """,
-    re.VERBOSE,
-)
 _TOKEN = regex.compile(r"(?V1)\d+(?:[.,:]\d+)*|[[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]]+|\S")
 _VALUE_KEYS = ("value", "text")
 
@@ -53,7 +42,7 @@ class Required(NamedTuple):
         """A placeholder matches exactly, and as often as the source has it."""
         if not self.placeholders:
             return []
-        return list(collections.Counter(self.placeholders) - collections.Counter(_PLACEHOLDER.findall(text)))
+        return list(collections.Counter(self.placeholders) - collections.Counter(ANY_PLACEHOLDER.findall(text)))
 
 
 NOTHING = Required((), ())
@@ -80,7 +69,7 @@ def required(corpus: Corpus, keep: Sequence[str]) -> Sequence[Required] | None:
 def _of_each(corpus: Corpus, columns: Sequence[str], *, with_placeholders: bool) -> Iterator[Required]:
     rows = corpus.other_cells()
     for number, item in enumerate(corpus.items):
-        placeholders = tuple(_PLACEHOLDER.findall(item.source or "")) if with_placeholders else ()
+        placeholders = tuple(ANY_PLACEHOLDER.findall(item.source or "")) if with_placeholders else ()
         for cells in itertools.islice(rows, len(item.predictions)):
             try:
                 values = [value for column in columns for value in _values(_parsed(cells.get(column)))]

@@ -12,6 +12,7 @@ __all__ = [
     "ngrams",
     "normalize",
     "overlap",
+    "placeholders",
     "sentences",
     "synonyms",
     "tercom",

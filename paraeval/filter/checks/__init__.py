@@ -1,17 +1,48 @@
 """Exact checks of a rewrite against its source, with no neural model. There is one file for each kind of check.
 
-A problem is `sure` only where a faithful rewrite could hardly have caused it. English, Portuguese, Spanish, French,
-German and Chinese are read in full; other languages get the checks that need no words.
+A problem is `sure` only where a faithful rewrite could hardly have caused it. Code, literals and formulas are compared
+as they were written, and then hidden from the checks that read prose.
 """
 
 from __future__ import annotations
 
-from paraeval.filter.checks import chat, disguise, ending, language, obligation, repeats, verbatim
-from paraeval.filter.checks.cleaning import clean
+import functools
+from dataclasses import dataclass, replace
+
+import regex
+
+from paraeval.filter.checks import (
+    cells,
+    chat,
+    disguise,
+    ending,
+    formulas,
+    language,
+    markup,
+    obligation,
+    quotes,
+    repeats,
+    verbatim,
+)
+from paraeval.filter.checks.cleaning import Cleaned, clean, hidden, replaced
 from paraeval.filter.checks.values import comparison, conversions
-from paraeval.filter.problems import Problem
+from paraeval.filter.problems import Problem, Span
 
 __all__ = ["find_problems", "with_source_values"]
+
+_LONGEST_QUOTE = 60
+_LONGEST_WORD = 30
+_SPACED = r"[[\p{L}\p{M}]--[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Hangul}]]"
+_INSIDE_WORD = regex.compile(rf"(?V1)(?<={_SPACED})(?={_SPACED})")
+_BREAK = regex.compile(r"[\s，。、；！？]")
+
+
+@dataclass(frozen=True, slots=True)
+class _Text:
+    raw: str
+    literals: list[verbatim.Literal]
+    formulas: list[formulas.Formula]
+    prose: Cleaned
 
 
 def find_problems(source: str, prediction: str, lang: str) -> list[Problem]:
@@ -24,19 +55,13 @@ def find_problems(source: str, prediction: str, lang: str) -> list[Problem]:
     >>> problem.kind.value, problem.in_source, problem.in_prediction, problem.sure
     ('unit', (5, 11), (15, 20), True)
     """
-    clean_source = clean(source)
-    clean_prediction = clean(prediction)
-    problems = _find(clean_source.text, clean_prediction.text, lang)
-    in_raw_texts = [
-        Problem(
-            problem.kind,
-            clean_source.raw_span(problem.in_source),
-            clean_prediction.raw_span(problem.in_prediction),
-            problem.sure,
-        )
-        for problem in problems
+    if source == prediction or not source.strip() or not prediction.strip():
+        return []
+    problems = _distinct(_find(_read(source), _read(prediction), lang))
+    return [
+        Problem(each.kind, _quotable(source, each.in_source), _quotable(prediction, each.in_prediction), each.sure)
+        for each in problems
     ]
-    return sorted(dict.fromkeys(in_raw_texts), key=lambda problem: not problem.sure)
 
 
 def with_source_values(source: str, prediction: str, lang: str) -> str:
@@ -49,34 +74,106 @@ def with_source_values(source: str, prediction: str, lang: str) -> str:
     """
     if not any(map(str.isdecimal, source + prediction)):
         return prediction
-    source, restated = clean(source).text, clean(prediction).text
-    source_prose = verbatim.blanked(source)
-    lang = language.identify(source_prose, expected=lang)
-    converted = conversions.find(source_prose, verbatim.blanked(restated), lang)
-    for (start, end), in_source in sorted(converted.items(), reverse=True):
-        restated = restated[:start] + source[slice(*in_source)] + restated[end:]
-    return restated if converted else prediction
+    old, new = _read(source), _read(prediction)
+    lang = language.identify(old.prose.text, expected=lang)
+    in_formulas = _in_formulas(old), _in_formulas(new)
+    replacements = []
+    for span, in_source in sorted(conversions.find(old.prose.text, new.prose.text, lang, *in_formulas).items()):
+        raw_span = new.prose.raw_span(span)
+        # A value that runs through markup cannot be replaced without breaking that.
+        if raw_span and raw_span[1] - raw_span[0] == span[1] - span[0]:
+            replacements.append((raw_span, old.prose.text[slice(*in_source)]))
+    return replaced(prediction, replacements)
 
 
-def _find(source: str, prediction: str, lang: str) -> list[Problem]:
-    if not source.strip() or not prediction.strip():
-        return []
-    source_prose = verbatim.blanked(source)
-    prediction_prose = verbatim.blanked(prediction)
-    lang = language.identify(source_prose, expected=lang)
+@functools.lru_cache(maxsize=64)
+def _read(raw: str) -> _Text:
+    text = markup.without_code(raw)
+    literals = verbatim.find(formulas.without_latex(text))
+    # Ids stay, since "I-95" may become "Interstate 95".
+    text = hidden(text, (literal.span for literal in literals if literal.form != "id"))
+    found = formulas.find(text)
+    return _Text(raw, literals, found, clean(formulas.as_prose(text, found)))
+
+
+def _find(source: _Text, prediction: _Text, lang: str) -> list[Problem]:
+    old, new = source.prose.text, prediction.prose.text
+    lang = language.identify(old, expected=lang)
     # Once the whole reply is wrong, what else differs in it tells the user nothing.
-    whole = (
-        chat.check(source, prediction)
-        or disguise.check(source_prose, prediction_prose, lang)
-        or language.check(source_prose, prediction_prose, lang)
-    )
+    whole = chat.check(source.raw, prediction.raw)
+    if not any(problem.sure for problem in whole):
+        whole += _in_raw(disguise.check(old, new, lang) or language.check(old, new, lang), source, prediction)
     if any(problem.sure for problem in whole):
         return whole
+    in_prose = [
+        *ending.check(old, new, lang),
+        *repeats.check(old, new, lang),
+        *obligation.check(old, new),
+        *quotes.check(old, new),
+    ]
     return [
         *whole,
-        *ending.check(source, prediction, lang),
-        *repeats.check(source_prose, prediction_prose),
-        *obligation.check(source_prose, prediction_prose),
-        *verbatim.check(source, prediction),
-        *comparison.check(source_prose, prediction_prose, lang),
+        *_compare(source, prediction, lang),
+        *_in_raw(in_prose, source, prediction),
+        *cells.check(source.raw, prediction.raw, lambda one, other: _compare(_read(one), _read(other), lang)),
     ]
+
+
+def _compare(source: _Text, prediction: _Text, lang: str) -> list[Problem]:
+    """The code, literals, formulas and values that differ."""
+    in_formulas = _in_formulas(source), _in_formulas(prediction)
+    return [
+        *verbatim.check(source.raw, prediction.raw, source.literals, prediction.literals),
+        *markup.check(source.raw, prediction.raw),
+        *_in_raw(comparison.check(source.prose.text, prediction.prose.text, lang, *in_formulas), source, prediction),
+        *formulas.check(source.raw, prediction.raw, source.formulas, prediction.formulas),
+    ]
+
+
+def _in_formulas(text: _Text) -> frozenset[int]:
+    """The places in the prose whose numbers belong to a formula, which words may say with other numbers or none."""
+    spans = (each.span for each in text.formulas if each.is_certain and not each.is_quantity)
+    places = frozenset(place for span in spans for place in range(*span))
+    if not places or text.prose.origins is None:
+        return places
+    return frozenset(place for place, (start, _) in enumerate(text.prose.origins) if start in places)
+
+
+def _in_raw(problems: list[Problem], source: _Text, prediction: _Text) -> list[Problem]:
+    return [
+        replace(
+            problem,
+            in_source=source.prose.raw_span(problem.in_source),
+            in_prediction=prediction.prose.raw_span(problem.in_prediction),
+        )
+        for problem in problems
+    ]
+
+
+def _distinct(problems: list[Problem]) -> list[Problem]:
+    """The sure ones first, without those whose words a sure one has already quoted."""
+    distinct = []
+    in_source: set[int] = set()
+    in_prediction: set[int] = set()
+    for problem in sorted(dict.fromkeys(problems), key=lambda problem: not problem.sure):
+        old, new = range(*problem.in_source or (0,)), range(*problem.in_prediction or (0,))
+        if in_source.isdisjoint(old) and in_prediction.isdisjoint(new):
+            distinct.append(problem)
+            if problem.sure:
+                in_source.update(old)
+                in_prediction.update(new)
+    return distinct
+
+
+def _quotable(text: str, span: Span | None) -> Span | None:
+    """The span in whole words, and cut at the first break after it has grown long."""
+    if span is None or span[0] == span[1]:
+        return None
+    start, end = span
+    if pause := _BREAK.search(text, min(start + _LONGEST_QUOTE, end), end):
+        end = pause.start()
+    while 0 < start > span[0] - _LONGEST_WORD and _INSIDE_WORD.match(text, start):
+        start -= 1
+    while end < span[1] + _LONGEST_WORD and _INSIDE_WORD.match(text, end):
+        end += 1
+    return start, end

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import regex
@@ -12,11 +13,26 @@ from paraeval.filter.problems import Span
 WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{M}--\p{Han}--\p{Hiragana}--\p{Katakana}]+", regex.V1)
 """A run of letters, or one character of Chinese or Japanese."""
 
-_UNTIDY = regex.compile(r"\p{Cf}|[^\S \n]|  ")
-_PIECE = regex.compile(r"(?P<invisible>\p{Cf}+)|(?P<space>[^\S\n]+)|.\p{M}{0,8}", regex.DOTALL)
+HIDDEN = "\x1a"
+"""Stands for each character of what is not prose. It is neither a letter nor a space, so it keeps words apart."""
+DROPPED = "\u2060"
+"""Stands for a mark that prose reads straight through. It is invisible, so `clean` drops it."""
+
+_WORD_OR_NUMBER = regex.compile(rf"{WORD.pattern}|\d+", regex.V1)
+_INVISIBLE = r"[\p{Cf}\u0640\u064b-\u0652]"  # With the vowel marks of Arabic, which a writer may put or leave.
+_UNTIDY = regex.compile(rf"{_INVISIBLE}|[^\S \n]|  ")
+_PIECE = regex.compile(
+    rf"(?P<invisible>{_INVISIBLE}+)|(?P<space>[^\S\n]+)|.(?:(?!{_INVISIBLE})\p{{M}}){{0,8}}", regex.DOTALL
+)
 # The full-width comma stays, since it never separates the digits of one number.
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) != "，"}
-_PLAIN = _FULL_WIDTH | str.maketrans("’‘‐‑−İμ\n⁄￥", "''---iµ /¥")
+_DIGITS = {code: ord("0") + int(chr(code)) for code in range(0x660, 0x1A00) if chr(code).isdecimal()}
+# Only the characters that a check looks for, so that its patterns need one script of Chinese.
+_SIMPLIFIED = str.maketrans(
+    "兩萬億點時鐘間個週禮號歲塊錢圓幣歐鎊韓盧噸釐裡後約餘過滿張條臺輛層樓顆種頁線門戶為並雖於將從與對給",
+    "两万亿点时钟间个周礼号岁块钱元币欧镑韩卢吨厘里后约余过满张条台辆层楼颗种页线门户为并虽于将从与对给",
+)
+_PLAIN = _FULL_WIDTH | _DIGITS | _SIMPLIFIED | str.maketrans("’‘‐‑−İμ\n⁄￥٫٬٪أإآёँ", "''---iµ /¥.,%اااеं")
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,3 +68,22 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     return WORD.findall(fold(text))
+
+
+def wording(text: str) -> str:
+    """The words and numbers alone, between spaces, so that one text can be looked for in another."""
+    return f" {' '.join(_WORD_OR_NUMBER.findall(fold(unicodedata.normalize('NFC', text))))} "
+
+
+def replaced(text: str, replacements: Iterable[tuple[Span, str]]) -> str:
+    """The spans must be in order, and must not overlap."""
+    pieces = []
+    position = 0
+    for (start, end), replacement in replacements:
+        pieces += [text[position:start], replacement]
+        position = end
+    return "".join(pieces) + text[position:]
+
+
+def hidden(text: str, spans: Iterable[Span]) -> str:
+    return replaced(text, (((start, end), HIDDEN * (end - start)) for start, end in spans))

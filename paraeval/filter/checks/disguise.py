@@ -10,6 +10,7 @@ from paraeval.filter.checks.cleaning import WORD
 from paraeval.filter.problems import Kind, Problem
 
 _MIXED_SCRIPTS = regex.compile(r"\p{Latin}[\p{Cyrillic}ονικραυΑ-Ρ]|[\p{Cyrillic}ονικραυΑ-Ρ]\p{Latin}")
+_MAY_DISGUISE = regex.compile(r"[\u00c0-\u052f\u1e00-\u1eff\uff21-\uff5a\U0001d400-\U0001d7ff]")
 _LOOK_ALIKES = str.maketrans("аеорсухіјѕοαıøł", "aeopcyxijsoaiol")
 _FEWEST_WORDS = 2
 _SURE_SHARE = 0.3
@@ -22,7 +23,7 @@ def check(source: str, prediction: str, lang: str) -> list[Problem]:
         return []
     known = set(WORD.findall(source.lower()))
     all_words = list(WORD.finditer(prediction))
-    new = [word for word in all_words if not word[0].isascii() and word[0].lower() not in known]
+    new = [word for word in all_words if _MAY_DISGUISE.search(word[0]) and word[0].lower() not in known]
     mixed = [word for word in new if _MIXED_SCRIPTS.search(word[0])]
     if mixed and not _MIXED_SCRIPTS.search(source):
         sure = len(mixed) >= _FEWEST_WORDS or _undisguised(mixed[0][0]) in known

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from paraeval.filter.checks.cleaning import fold
+from paraeval.filter.checks.cleaning import HIDDEN, fold
 from paraeval.filter.problems import Kind, Problem
 
 _NEVER_LAST = {
@@ -25,7 +25,7 @@ _SELDOM_LAST = {
     "zh": "和 与 在 是 对 向 给 或 就 都 需要 可以",
 }
 _LAST_WORD = re.compile(r"(?<![^\s(])[^\W\d]+(?=[ .…]*$)")
-_LAST_WORDS = re.compile(r"(?:\S{1,20} ){0,2}\S{1,12}$")
+_LAST_WORDS = re.compile(r"(?:[^\s，、。；]++[ ，、。；]?){1,3}$")
 _OPEN_END = re.compile(r"[,，、(（\[×-]$")
 _STOP = re.compile(r"[.!?。！？…][\"'”’»)\] ]*$")
 _INNER_STOP = re.compile(r"\w{4}[.!?] [A-Z]|[。！？]")
@@ -36,6 +36,8 @@ _TAIL = 60
 def check(source: str, prediction: str, lang: str) -> list[Problem]:
     source = source.rstrip()
     prediction = prediction.rstrip()
+    if prediction.endswith(HIDDEN):
+        return []
     sure = _ends_open(source, prediction) or _ends_on(_NEVER_LAST, source, prediction, lang)
     suspicious = sure or _is_start_of(source, prediction)
     if _STOP.search(source[-_TAIL:]) and not _STOP.search(prediction[-_TAIL:]):
@@ -56,7 +58,7 @@ def _ends_on(endings: dict[str, str], source: str, prediction: str, lang: str) -
     """Whether the last word is one of `endings`, unless the source breaks off too or uses it so, as in "plan a"."""
     listed = endings.get(lang, "").split()
     if lang == "zh":
-        return prediction.endswith(tuple(listed)) and prediction[-2:] not in source
+        return fold(prediction[-_TAIL:]).endswith(tuple(listed)) and prediction[-2:] not in source
     last = _LAST_WORD.search(prediction[-_TAIL:])
     if not last or last[0].lower() not in listed or (last[0].istitle() and not prediction.istitle()):
         return False

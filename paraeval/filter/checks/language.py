@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+import unicodedata
 from typing import Any
 
 import regex
@@ -25,41 +26,42 @@ _COMMON = {
     "de": "der die das den dem des ein eine einen einem einer und oder aber von zu zum zur im mit für auf aus bei"
     " nach nicht ist sind wird werden wurde ich sie wir er es mein wie was wo wenn dass auch sehr kann haben"
     " hat bitte in",
-    "it": "il lo la gli le un una e di del della dei delle nel nella al con per che non è sono questo come più anche",
+    "it": "il lo la i gli le un una e o ma di del della dei delle nel nella a al alla da dal su sul in con per che non"
+    " è sono se ne mi mio suo sua questo questa come quando dove qui più molto anche già",
     "nl": "de het een en van voor met op niet is zijn wordt ik je wij dat dit hoe wat ook maar naar bij",
 }
-_WORDS = {lang: frozenset(listed.split()) for lang, listed in _COMMON.items()}
+# The identifier cannot place a word or two, and the shortest texts are mostly made of these.
+_COURTESIES = {
+    "en": "thanks thank hello goodbye sorry yes welcome good",
+    "pt": "obrigado obrigada olá tchau desculpe desculpa sim bom boa noite amanhã",
+    "es": "gracias muchas hola adiós perdón sí buenos buenas mañana",
+    "fr": "merci beaucoup bonjour bonsoir revoir désolé oui bonne demain plaît",
+    "de": "danke dank vielen tschüss entschuldigung nein guten gute morgen",
+    "it": "grazie buongiorno buonasera buonanotte arrivederci scusa sì domani",
+}
+_WORDS = {lang: frozenset(f"{listed} {_COURTESIES.get(lang, '')}".split()) for lang, listed in _COMMON.items()}
 # These are ordinary words, or parts of names, in a second language, so they are no sign of the first.
 _SHARED = frozenset(
     "al an are as at au be by ce com come como con da das de del den des di die dit do dos du el ele ella em"
     " en er es est esta este et eu for has hat hay il im in it je la las le les lo los mais mas me met mi mon"
     " na ne no non nos of on or os ou par per plus pour sans se sin so son su sua sur to um un una van was wat"
-    " we will ya".split()
+    " we will ya ma dal mio sono".split()
 )
 _NO_ENGLISH = frozenset(
     "das de del des di du el em en er es est et il im je la las le les los mi na ne nos ou se su sur un una".split()
 )
-_SCRIPTS = [
-    regex.compile(rf"[{letters}]")
-    for letters in (
-        r"\p{Latin}",
-        r"\p{Han}\p{Hiragana}\p{Katakana}",
-        r"\p{Cyrillic}",
-        r"\p{Greek}",
-        r"\p{Arabic}",
-        r"\p{Hebrew}",
-        r"\p{Hangul}",
-        r"\p{Devanagari}",
-        r"\p{Thai}",
-    )
-]
 # Creoles and close cousins of these are left out, since informal text is often taken for them.
-_CANDIDATES = "en pt es fr de zh it nl sv da fi pl cs hr hu ro tr id vi sw ru uk el ar he hi th ja ko".split()
-_KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]")
+_CANDIDATES = "en pt es fr de zh it nl sv da fi pl cs hr hu ro tr id vi sw ru uk el ar fa he hi th ja ko".split()
+_SAME_SCRIPT = {"KATAKANA": "HIRAGANA", "KATAKANA-HIRAGANA": "HIRAGANA", "IDEOGRAPHIC": "CJK", "FULLWIDTH": "LATIN"}
+_LOWER_CASE_WORD = regex.compile(r"(?<![\p{Latin}\d.'-]|\d |\p{Latin} )[a-z]{3,}(?![\p{Latin}\d])")
+_GREEK_SYMBOL = regex.compile(r"\p{Greek}\p{L}?|\p{L}\p{Greek}|µ\p{L}?")
+_BORROWED = frozenset("app apps blog bug email emoji logo mail online spa sms vip vlog web wifi".split())
 _SAMPLE = 1000  # Characters are enough to name a language.
 _FEWEST_WORDS = 3
 _LONGEST_NAME = 4
 _SUSPICIOUS_MARGIN = 3.0
+_CLEAR_MARGIN = 6.0
+_FEWEST_CHARACTERS = 12  # Of Japanese, which would then have some kana.
 
 
 @functools.lru_cache(maxsize=64)
@@ -76,20 +78,34 @@ def identify(source: str, expected: str) -> str:
 def check(source: str, prediction: str, lang: str) -> list[Problem]:
     """Only words that the source lacks count, so names and quotations that both texts have do not."""
     known = set(words(source))
-    all_words = list(WORD.finditer(fold(prediction)))
+    all_words = [word for word in WORD.finditer(fold(prediction)) if not _GREEK_SYMBOL.fullmatch(word[0])]
     new = [word for word in all_words if word[0] not in known]
     if not new:
         return []
-    foreign = _in_new_script(source, new)
+    scripts = {_script(word) for word in known if len(word) > 1 or not word.isascii()}
+    if not scripts:
+        return []
+    # A Latin letter or two are a symbol, and Japanese may be written with or without either of its scripts.
+    foreign = [word for word in new if _script(word[0]) not in scripts and (len(word[0]) > 2 or word[0] > "\u03ff")]
+    foreign = [word for word in foreign if lang != "ja" or _script(word[0]) not in ("CJK", "HIRAGANA")]
     if len(foreign) >= _FEWEST_WORDS or 2 * len(foreign) > len(all_words):
-        return [_problem(foreign, sure=len(foreign) > 1 and not _may_be_name(foreign))]
-    if not _SCRIPTS[0].search(" ".join(word[0] for word in new)) and lang in ("zh", "ja"):
+        if len(foreign) > 1 and not _may_be_name(foreign, prediction):
+            return [_problem(foreign, sure=True)]
+        return _left_in_latin(source, prediction, known) or [_problem(foreign, sure=False)]
+    if lang == "ja" and len(all_words) >= _FEWEST_CHARACTERS and _lost_its_kana(scripts, all_words):
+        return [_problem(new, sure=True)]
+    if _is_mostly_not_latin(source) and (left := _left_in_latin(source, prediction, known)):
+        return left
+    if lang in ("zh", "ja", "ko") and not any(word[0].isascii() for word in new):
         return []
     foreign = _common_elsewhere(new, known, lang)
     telling = {word[0] for word in foreign}
     distinct = len(telling)
+    is_wholly_new = len(new) == len(all_words)
     if distinct >= _FEWEST_WORDS:
         return [_problem(foreign, sure=True)]
+    if is_wholly_new and 2 * distinct >= len(new) and any(len(word) > 3 for word in telling):
+        return [_problem(new, sure=True)]
     if lang == "en" and (small := _small_words_elsewhere(new, telling, prediction)):
         return [_problem(small, sure=True)]
     has_own_words = not _telling(lang).isdisjoint(word[0] for word in new)
@@ -98,7 +114,10 @@ def check(source: str, prediction: str, lang: str) -> list[Problem]:
     margin = _margin(new, lang)
     if margin > _SUSPICIOUS_MARGIN:
         is_backed = distinct > 1 or _margin(all_words, lang) > (0 if distinct else _SUSPICIOUS_MARGIN)
-        return [_problem(new, sure=is_backed and len(new) >= _FEWEST_WORDS and lang in _WORDS)]
+        is_long = len(new) >= (_FEWEST_WORDS if lang in _WORDS else 2 * _FEWEST_WORDS)
+        # A phrase of two words has to be wholly new, and clearer in a language that has close cousins.
+        is_clear = is_wholly_new and len(new) > 1 and (lang == "en" or (margin > _CLEAR_MARGIN and lang in _WORDS))
+        return [_problem(new, sure=(is_backed and is_long) or is_clear)]
     return [_problem(foreign, sure=False)] if foreign else []
 
 
@@ -113,9 +132,34 @@ def _small_words_elsewhere(new: list[regex.Match[str]], telling: set[str], predi
     return []
 
 
-def _may_be_name(foreign: list[regex.Match[str]]) -> bool:
+def _may_be_name(foreign: list[regex.Match[str]], prediction: str) -> bool:
     """Brands keep their Latin letters in any script."""
-    return len(foreign) <= _LONGEST_NAME and all(word[0].isascii() and word[0] not in _WORDS["en"] for word in foreign)
+    if not all(word[0].isascii() and word[0] not in _WORDS["en"] for word in foreign):
+        return False
+    return sum(prediction[word.start()].islower() for word in foreign) <= _LONGEST_NAME
+
+
+def _lost_its_kana(source_scripts: set[str], all_words: list[regex.Match[str]]) -> bool:
+    return "HIRAGANA" in source_scripts and not any(_script(word[0]) == "HIRAGANA" for word in all_words)
+
+
+def _is_mostly_not_latin(text: str) -> bool:
+    sample = words(text[:_SAMPLE])
+    return 2 * sum(_script(word) == "LATIN" for word in sample) < len(sample)
+
+
+def _left_in_latin(source: str, prediction: str, known: set[str]) -> list[Problem]:
+    """A new word in lower case is no name. It is a doubt if it is short, or if the source mixes such words in too."""
+    left = [word for word in _LOWER_CASE_WORD.finditer(prediction) if word[0] not in known and word[0] not in _BORROWED]
+    if not left:
+        return []
+    longest = max(left, key=lambda word: len(word[0]))
+    return [_problem([longest], sure=len(longest[0]) > 3 and not _LOWER_CASE_WORD.search(source))]
+
+
+def _script(word: str) -> str:
+    script = unicodedata.name(word[0], "LATIN").split()[0]
+    return _SAME_SCRIPT.get(script, script)
 
 
 def _margin(some_words: list[regex.Match[str]], lang: str) -> float:
@@ -130,15 +174,6 @@ def _telling(lang: str) -> frozenset[str]:
 
 def _problem(foreign: list[regex.Match[str]], sure: bool) -> Problem:
     return Problem(Kind.LANGUAGE, in_prediction=(foreign[0].start(), foreign[-1].end()), sure=sure)
-
-
-def _in_new_script(source: str, new: list[regex.Match[str]]) -> list[regex.Match[str]]:
-    """The words in a script of which the source has next to nothing."""
-    text = " ".join(word[0] for word in new)
-    for script in (*_SCRIPTS, _KANA):
-        if script.search(text) and not script.search(source):
-            return [word for word in new if script.match(word[0]) and (len(word[0]) > 2 or ord(word[0][0]) > 0x3FF)]
-    return []
 
 
 def _common_elsewhere(new: list[regex.Match[str]], known: set[str], lang: str) -> list[regex.Match[str]]:

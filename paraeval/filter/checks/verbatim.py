@@ -1,4 +1,4 @@
-"""What a rewrite has to keep letter for letter: addresses, placeholders, code, flags, paths and ids."""
+"""What a rewrite has to keep letter for letter: addresses, placeholders, flags, paths and ids."""
 
 from __future__ import annotations
 
@@ -7,36 +7,31 @@ import itertools
 import re
 from dataclasses import dataclass
 
-from paraeval.filter.checks.cleaning import fold
+from rapidfuzz.distance import Levenshtein
+
+from paraeval.filter.checks.cleaning import fold, hidden
 from paraeval.filter.problems import Kind, Problem, Span
+from paraeval.text.placeholders import PLACEHOLDER, POSITIONAL
 
 _DOMAINS = "com|org|net|edu|gov|io|dev|info|app|ai|co|uk|de|fr|br|pt|es|cn|eu|example"
 _EXTENSIONS = (
     "txt|csv|tsv|json|ya?ml|toml|ini|cfg|conf|xml|html?|md|pdf|docx?|xlsx?|pptx?|png|jpe?g|zip|gz|py|js|sh|log|exe"
 )
+_IN_URL = r"[!#-)+-;=?-Z_a-z~]"
 _FORMS = {
-    "address": (
-        r"(?:https?|ftp|s3)://[!#-;=?-~]+",
-        r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}",
-        rf"(?:[\w-]{{1,63}}\.){{1,5}}(?:{_DOMAINS})\b(?:/[!#-;=?-~]*)?",
-    ),
-    "placeholder": (
-        r"\$?\{\{? ?[\w.:-]{0,40} ?\}\}?",
-        r"%(?:\(\w{1,40}\)|\d\$)?[sd]\b",
-        r"</?[a-z][\w-]{0,40}>",
-        r"\[[a-z]{1,20}(?:_[a-z0-9]{1,20}){1,4}\]",
-        r"\$[a-z_]\w+(?:/[\w./-]+)?",
-    ),
-    "code": (r"`[^`\s][^`]{0,200}`(?!`)", r"[a-z_][\w.]{0,60}\(\)"),
-    "flag": (r"(?<![^\s(\"'])(?:--[a-z][\w-]*|-[a-z]{1,3}\b(?!-))",),
+    "url": (rf"(?:https?|ftp|s3)://{_IN_URL}+",),
+    "mailbox": (r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}",),
+    "site": (rf"(?:[\w-]{{1,63}}\.){{1,5}}(?:{_DOMAINS})\b(?:/{_IN_URL}*)?",),
+    "call": (r"[a-z_][\w.]{0,60}\(\)",),
+    "flag": (r"(?<![^\s(\"'])(?<![=<>+] )(?:--[a-z][\w-]*|-[a-z]{1,3}\b(?![-^/]| ?[=<>+]))",),
     "path": (
-        r"(?<![^\s(\"'])(?:~|\.{1,2})?/[a-z_.][\w./*-]+",
+        r"(?<![^\s(\"'\x1a])(?:~|\.{1,2})?/[a-z_.][\w./*-]+",
         r"[a-z]:\\[\w.\\-]+",
         rf"[\w./-]{{1,100}}\.(?:{_EXTENSIONS})\b",
     ),
     "handle": (r"@\w[\w-]+", r"#(?:[a-z][\w-]+|\d(?=\d*[a-f])[\da-f]{5}\b)"),
-    "name": (r"[a-z][a-z0-9]{0,40}(?:_[a-z0-9]{1,40}){1,9}",),
-    "setting": (r"(?<=[a-z]=)[a-z][\w./-]*",),
+    "name": (r"[a-z][a-z0-9]{1,40}(?:_[a-z0-9]{1,40}){1,9}",),
+    "setting": (r"(?<=[a-z]{3}=)[a-z][\w./-]+",),
     "keys": (r"(?:ctrl|cmd|alt|shift)(?:\+\w{1,9}){1,3}",),
     "phone": (r"\+\d[\d ()-]{6,18}\d", r"(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4}", r"0\d{1,4}(?: \d{2,4}){2,4}"),
     "serial": (r"(?!\d\d?\.\d\d?\.(?:\d\d){1,2}\b|\d{1,3}(?:\.\d{3})+\b)v?\d{1,4}(?:\.\d{1,4}){2,5}", r"\d{13,}"),
@@ -48,9 +43,10 @@ _LITERAL = re.compile(
     + ")",
     re.ASCII,
 )
-_SIGN_OF_LITERAL = re.compile(r"[\d@{%<$`(/\\#_=+-]|\.\w")
-_NEVER_PARAPHRASED = ("address", "placeholder")
-_DECORATION = re.compile(r"^(?:https?://)?(?:www\.)?|^v(?=\d)|[` ]|/$")
+_SIGN_OF_LITERAL = re.compile(r"[\d@(/\\#_=+-]|\.\w")
+_PLACEHOLDER = "placeholder"
+_MAIL_HEADER = re.compile(r"\b(?:from|to|cc|subject): |\bquoting \S+@", re.IGNORECASE)
+_DECORATION = re.compile(r"^(?:https?://)?(?:www\.)?|^v(?=\d)| |/$")
 _PART = re.compile(r"\d+|[a-z]+")
 _SPOKEN_MARKS = frozenset({"dot", "at", "slash", "dash", "hyphen", "underscore", "ponto", "punto", "arroba", "punkt"})
 _LOCAL_DIGITS = 9  # A phone number is the same with or without its country code.
@@ -58,80 +54,105 @@ _MOST_PROBLEMS = 20
 
 
 @dataclass(frozen=True, slots=True)
-class _Literal:
+class Literal:
     form: str
     spelling: str
     span: Span
 
 
-def blanked(text: str) -> str:
-    """The text with spaces in place of its literals. Ids stay, since "I-95" may become "Interstate 95"."""
-    pieces = []
-    position = 0
-    for literal in _literals(text):
-        start, end = literal.span
-        if literal.form != "id":
-            pieces += [text[position:start], " " * (end - start)]
-            position = end
-    return "".join(pieces) + text[position:]
-
-
-def check(source: str, prediction: str) -> list[Problem]:
-    lost = _unmatched(source, prediction)
-    added = _unmatched(prediction, source)
-    problems = []
-    for old in lost:
-        new = next((literal for literal in added if literal.form == old.form), None)
-        if new:
-            added.remove(new)
-            if not (_is_spelled_in(prediction, old) and _is_spelled_in(source, new)):
-                problems.append(Problem(Kind.VERBATIM, old.span, new.span, sure=True))
-        elif not _is_mentioned_in(prediction, old):
-            problems.append(Problem(Kind.VERBATIM, in_source=old.span, sure=old.form in _NEVER_PARAPHRASED))
-    unfounded = (new for new in added if not _is_mentioned_in(source, new))
-    return problems + [Problem(Kind.VERBATIM, in_prediction=new.span) for new in unfounded]
-
-
-@functools.lru_cache(maxsize=64)
-def _literals(text: str) -> tuple[_Literal, ...]:
-    folded = fold(text)
+def find(text: str) -> list[Literal]:
+    """In the order of the text."""
+    placeholders = [
+        Literal(_PLACEHOLDER, match[0].replace(" ", ""), match.span()) for match in PLACEHOLDER.finditer(text)
+    ]
+    folded = fold(hidden(text, (placeholder.span for placeholder in placeholders)))
     if not _SIGN_OF_LITERAL.search(folded):
-        return ()
+        return placeholders
     literals = []
     for match in _LITERAL.finditer(folded):
         written = match[0].rstrip(".,;:!?'")
-        if "(" not in written:
-            written = written.rstrip(").,")
+        if written.count(")") > written.count("("):
+            written = written[: written.rindex(")")].rstrip(").,")
         span = (match.start(), match.start() + len(written))
-        literals.append(_Literal(str(match.lastgroup), _DECORATION.sub("", written), span))
-    return tuple(literals)
+        literals.append(Literal(str(match.lastgroup), _DECORATION.sub("", written), span))
+    return sorted([*placeholders, *literals], key=lambda literal: literal.span)
 
 
-def _unmatched(text: str, other: str) -> list[_Literal]:
-    spellings = {literal.spelling for literal in _literals(other)}
-    unmatched = (literal for literal in _literals(text) if literal.spelling not in spellings)
-    return list(itertools.islice(unmatched, _MOST_PROBLEMS))
+def check(source: str, prediction: str, old: list[Literal], new: list[Literal]) -> list[Problem]:
+    lost = _unmatched(old, new)
+    added = _unmatched(new, old)
+    problems = []
+    for before in lost:
+        after = _successor(before, added, is_only_loss=len(lost) == 1)
+        if after:
+            added.remove(after)
+            if not (_is_spelled_in(prediction, before) and _is_spelled_in(source, after)):
+                problems.append(Problem(Kind.VERBATIM, before.span, after.span, sure=True))
+        elif not _is_mentioned_in(prediction, before):
+            problems.append(Problem(Kind.VERBATIM, in_source=before.span, sure=_is_needed(before, source)))
+    unfounded = (after for after in added if not _is_mentioned_in(source, after))
+    problems += [Problem(Kind.VERBATIM, in_prediction=after.span) for after in unfounded]
+    return problems if any(problem.sure for problem in problems) else problems + _check_positions(old, new)
 
 
-def _is_spelled_in(text: str, literal: _Literal) -> bool:
+def _unmatched(literals: list[Literal], others: list[Literal]) -> list[Literal]:
+    spellings = {other.spelling for other in others}
+    return [literal for literal in literals if literal.spelling not in spellings][:_MOST_PROBLEMS]
+
+
+def _successor(lost: Literal, added: list[Literal], *, is_only_loss: bool) -> Literal | None:
+    """The literal that took the lost one's place. An id may give way to an unlike one, as SARS-CoV-2 to COVID-19."""
+    likeness = {
+        literal: Levenshtein.normalized_similarity(lost.spelling[:200], literal.spelling[:200])
+        for literal in added
+        if literal.form == lost.form
+    }
+    if not likeness:
+        return None
+    likeliest = max(likeness, key=likeness.__getitem__)
+    letters = [len(re.findall("[a-z]", each.spelling)) for each in (lost, likeliest)]
+    is_only_choice = is_only_loss and (lost.form != "id" or letters[0] == letters[1])
+    return likeliest if is_only_choice or likeness[likeliest] > 0.5 else None
+
+
+def _is_needed(literal: Literal, source: str) -> bool:
+    """A site may be called by its name, and the headers of a quoted mail may be left out."""
+    if literal.form == "mailbox":
+        return not _MAIL_HEADER.search(source)
+    if literal.form == "site":
+        return "/" in literal.spelling or source[slice(*literal.span)].startswith("www.")
+    return literal.form in ("url", _PLACEHOLDER)
+
+
+def _check_positions(old: list[Literal], new: list[Literal]) -> list[Problem]:
+    """Another order of the same placeholders is a doubt, since it says the same, though a program would misfill it."""
+    before, after = ([each for each in literals if POSITIONAL.fullmatch(each.spelling)] for literals in (old, new))
+    if not (before and after):
+        return []
+    sure = sorted(each.spelling for each in before) != sorted(each.spelling for each in after)
+    for one, other in itertools.zip_longest(before, after):
+        if not (one and other and one.spelling == other.spelling):
+            return [Problem(Kind.VERBATIM, one.span if one else None, other.span if other else None, sure)]
+    return []
+
+
+def _is_spelled_in(text: str, literal: Literal) -> bool:
     """Whether the text has the literal, though split into tokens, stripped of its marks or read aloud."""
-    if literal.form == "placeholder":
-        return literal.spelling in fold(text).replace(" ", "")
+    if literal.form == _PLACEHOLDER:
+        return literal.spelling in text.replace(" ", "")
     if literal.form == "phone":
-        return re.sub(r"\D", "", literal.spelling)[-_LOCAL_DIGITS:] in re.sub(r"\D", "", text)
-    return _parts(literal.spelling) in _parts(fold(text))
+        return re.sub(r"\D", "", literal.spelling)[-_LOCAL_DIGITS:] in re.sub(r"\D", "", fold(text))
+    return _parts(literal.spelling) in _parts(text)
 
 
-def _is_mentioned_in(text: str, literal: _Literal) -> bool:
+def _is_mentioned_in(text: str, literal: Literal) -> bool:
     if literal.form == "id":
-        return _parts(re.sub("^[a-z]+", "", literal.spelling)) in _parts(fold(text))
+        return _parts(re.sub("^[a-z]+", "", literal.spelling)) in _parts(text)
     run_together = _parts(literal.spelling).replace(" ", "")
-    return _is_spelled_in(text, literal) or (
-        literal.form != "placeholder" and f" {run_together} " in _parts(fold(text))
-    )
+    return _is_spelled_in(text, literal) or (literal.form != _PLACEHOLDER and f" {run_together} " in _parts(text))
 
 
-@functools.lru_cache(maxsize=8)
+@functools.lru_cache(maxsize=64)
 def _parts(text: str) -> str:
-    parts = (part for part in _PART.findall(text) if part not in _SPOKEN_MARKS)
+    parts = (part for part in _PART.findall(fold(text)) if part not in _SPOKEN_MARKS)
     return f" {' '.join(parts)} "

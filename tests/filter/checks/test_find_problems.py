@@ -31,6 +31,11 @@ def words(text, span):
         ("ana@example.org", "anna@example.org"),
         ("{name}", "{user}"),
         ("%s", "%d"),
+        ("%1$@", "%2$@"),
+        ("{Name}", "{name}"),
+        ("[Rome](city)", "[Rome](town)"),
+        ("`a < b`", "`a > b`"),
+        ("`ls -l`", "`ls -L`"),
         ("`ls -l`", "`ls -a`"),
         ("--force", "--forced"),
         ("/etc/hosts", "/etc/host"),
@@ -80,6 +85,41 @@ def test_borrowed_and_doubled_small_words_are_no_sure_fault(prediction):
     assert sure("Order from the menu, as usual.", prediction) == []
 
 
+@pytest.mark.parametrize(
+    ("source", "prediction"),
+    [
+        ("Hi, %@!", "Hello!"),
+        ("%@ wrote to %@.", "%@ sent a letter."),
+        ("%s has %d cats.", "%s owns %s cats."),
+        ("Fly to [New York](city).", "Get a plane to New York."),
+        ("Wake me at [time : nine].", "Get me up at nine."),
+        ('Print "Hello there" twice.', 'Output "Hello world" twice.'),
+        ('Print "YES" if it is.', 'If so, output "Yes".'),
+        ("点击“保存”即可。", "只要按下“删除”就行。"),
+    ],
+)
+def test_a_placeholder_or_quoted_string_must_stay(source, prediction):
+    assert [found[0] for found in sure(source, prediction)] == [Kind.VERBATIM]
+
+
+@pytest.mark.parametrize(
+    ("lang", "source", "prediction", "quoted"),
+    [
+        ("en", "thank you very much", "merci beaucoup", "merci beaucoup"),
+        ("en", "see you tomorrow", "hasta mañana", "hasta mañana"),
+        ("en", "many thanks", "vielen Dank", "vielen Dank"),
+        ("en", "thank you", "obrigado", "obrigado"),
+        ("zh", "这家店的面很好吃。", "这家店的面非常 tasty。", "tasty"),
+        ("ru", "Этот суп очень вкусный.", "Этот суп просто delicious.", "delicious"),
+        ("ja", "この店の料理はとてもおいしいです。", "这家餐厅做的菜真的非常好吃", "这家餐厅做的菜真的非常好吃"),
+        ("ko", "내일 다시 오세요.", "Please come again", "Please come again"),
+        ("hi", "कृपया कल फिर आइए।", "দয়া করে কাল আসুন", "দয়া করে কাল আসুন"),
+    ],
+)
+def test_a_translation_is_sure_however_short(lang, source, prediction, quoted):
+    assert sure(source, prediction, lang) == [(Kind.LANGUAGE, None, quoted)]
+
+
 def test_a_ban_is_no_exemption():
     ban, exemption = "Staff mustn't restart it.", "Staff do not have to restart it."
     assert sure(ban, exemption) == [(Kind.MODAL, "mustn't", "do not have to")]
@@ -97,6 +137,11 @@ def test_a_ban_is_no_exemption():
 )
 def test_only_a_right_conversion_is_put_as_the_source_has_it(prediction, restated):
     assert with_source_values("Bake it for 90 minutes at 3 pm.", prediction, "en") == restated
+
+
+def test_a_value_is_put_back_where_it_stands_in_a_document():
+    source, prediction = "# Trip\n\n- Go to gate two oh five.", "# Trip\n\n1. Find  gate 205."
+    assert with_source_values(source, prediction, "en") == "# Trip\n\n1. Find  gate two oh five."
 
 
 def test_an_ending_that_a_whole_clause_may_have_is_only_a_doubt():
@@ -123,6 +168,13 @@ def test_an_ending_that_a_whole_clause_may_have_is_only_a_doubt():
         ("pt", "Nao sei se voce esta la", "Não sei se você está lá."),
         ("zh", "他十分高兴，千万别走。", "他非常开心，一定不要走。"),
         ("ru", "Поезд идёт два часа.", "Поездка на поезде займёт пару часов."),
+        ("zh", "用苹果手机就能看。", "用 iPhone 的 app 就能看。"),
+        ("ja", "東京都在住。", "東京都に住んでいます。"),
+        ("ko", "이 사원은 일을 잘한다.", "그 직원은 업무 능력이 좋다."),
+        ("it", "Dimmi dove sei.", "Quando puoi, fammi sapere se sei qui."),
+        ("ru", "Найдите синус угла.", "Чему равен $\\sin \\alpha$?"),
+        ("en", 'Click "Save," then quit.', "Press ‘Save’ and then quit."),
+        ("en", "Call 202-555-0100", "The number to call is 202-555-0100."),
         ("xx", "Sannu da zuwa gida.", "Barka da zuwa gida."),
         ("en", "Five \ud800 cats.", "5 cats."),
         ("en", SOURCE, ""),
@@ -130,6 +182,11 @@ def test_an_ending_that_a_whole_clause_may_have_is_only_a_doubt():
 )
 def test_a_faithful_rewrite_has_no_problem(lang, source, prediction):
     assert find_problems(source, prediction, lang) == []
+
+
+def test_a_reworded_quotation_is_only_a_doubt():
+    [problem] = find_problems('She wants "frank talks".', 'She asks for "open talks".', "en")
+    assert not problem.sure
 
 
 def test_quotes_alone_are_only_suspicious():
@@ -143,17 +200,18 @@ def test_spans_point_into_the_text_as_given():
     assert sure(source, "Você não toma 3 g.", "pt") == [(Kind.UNIT, value, "3 g")]
 
 
-PIECES = "1 0 25 1,000 3.5 / - : . , % $ ° ½ a and half to pm h m kg one third million may day 三 万 点 月 半"
+PIECES = "1 0 25 1,000 3.5 / - : . , % $ ° ½ ` | \\ ^ = ( ) { } # A) B)"
+PIECES += " a and half to pm h m kg one third million may day 三 万 点 月 半"
 TEXTS = st.lists(st.sampled_from([*PIECES.split(), " ", " ", " ", "\n"]) | st.text(max_size=3), max_size=14).map(
     "".join
 )
-LANGS = st.sampled_from(["en", "pt", "es", "fr", "de", "zh", "ja", "xx"])
+LANGS = st.sampled_from(["en", "pt", "es", "fr", "de", "zh", "ja", "ko", "xx"])
 
 
 @given(TEXTS, TEXTS, LANGS)
 @settings(max_examples=300, derandomize=True, deadline=None)
 def test_any_texts_give_spans_inside_them_and_a_copy_has_no_problem(source, prediction, lang):
-    assert find_problems(source, source, lang) == []
+    assert find_problems(source, source + " ", lang) == []
     for problem in find_problems(source, prediction, lang):
         for text, span in ((source, problem.in_source), (prediction, problem.in_prediction)):
             assert span is None or 0 <= span[0] < span[1] <= len(text)

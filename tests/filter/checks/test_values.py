@@ -1,7 +1,10 @@
+import random
+
 import pytest
 from babel.numbers import format_decimal
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from unicode_rbnf import RbnfEngine
 
 from paraeval.filter.checks import find_problems
 from paraeval.filter.problems import Kind, Problem
@@ -14,6 +17,12 @@ FRAMES = {
     "de": "Auf dem Zettel steht {}, glaube ich.",
     "zh": "纸上写着{}，对吗？",
     "it": "Il biglietto dice {}, che bello.",
+    "ru": "В записке сказано {}, верно?",
+    "ar": "تقول الورقة {}، صحيح؟",
+    "hi": "पर्ची पर {} लिखा है।",
+    "ja": "メモには{}とあります。",
+    "ko": "쪽지에는 {} 이라고 적혀 있다.",
+    "nl": "Op het briefje staat {}, denk ik.",
 }
 
 
@@ -86,6 +95,54 @@ def problems(lang, one, other):
         ("zh", "两斤", "1千克"),
         ("zh", "二〇二四年三月五日周二", "2024年3月5号星期二"),
         ("it", "1,5 kg", "1500 g"),
+        ("en", "6' 2\"", "6 feet 2 inches"),
+        ("en", "twenty sixteen", "2016"),
+        ("en", "nineteen oh five", "1905"),
+        ("en", "four four one eight", "4418"),
+        ("en", "double seven three", "773"),
+        ("en", "two point five million", "2,500,000"),
+        ("en", "between one hundred and two hundred", "100 to 200"),
+        ("en", "three to four thousand", "3,000 to 4,000"),
+        ("en", "twenty seconds", "20 s"),
+        ("en", "5 mW", "5 milliwatts"),
+        ("en", "5 MW", "5 mw"),
+        ("zh", "七折", "降价30%"),
+        ("zh", "八五折", "85折"),
+        ("zh", "千分之三", "0.3%"),
+        ("zh", "12万6", "126000"),
+        ("zh", "两千五", "2500"),
+        ("zh", "1米75", "175厘米"),
+        ("en", "two or three hundred", "200 or 300"),
+        ("en", '27"', "27 inches"),
+        ("zh", "一百一十三", "113"),
+        ("zh", "一千零五", "1005"),
+        ("zh", "2小時", "120分鐘"),
+        ("zh", "3萬元", "30000元"),
+        ("zh", "週三下午兩點", "星期三14:00"),
+        ("it", "2 mila euro", "duemila euro"),
+        ("it", "centottantatré", "183"),
+        ("it", "alle 3 del pomeriggio", "15:00"),
+        ("it", "un'ora e mezza", "90 minuti"),
+        ("ru", "двадцати пяти", "25"),
+        ("ru", "две тысячи триста рублей", "2,3 тыс. руб"),
+        ("ru", "полтора часа", "90 минут"),
+        ("ru", "в три часа дня", "в 15:00"),
+        ("ru", "пятого мая", "5 мая"),
+        ("ar", "خمسة وعشرين", "٢٥"),
+        ("ar", "ثلاثمائة", "300"),
+        ("ar", "ثلاثة آلاف وخمسمائة", "3500"),
+        ("ar", "ثلاث ساعات", "180 دقيقة"),
+        ("hi", "पाँच सौ", "५००"),
+        ("hi", "डेढ़ लाख", "1,50,000"),
+        ("hi", "दो हजार", "2000"),
+        ("ja", "三万五千円", "35,000円"),
+        ("ja", "1億2000万人", "120,000,000人"),
+        ("ja", "午後3時半", "15:30"),
+        ("ja", "2時間", "120分"),
+        ("ko", "세 시간", "180분"),
+        ("ko", "3만 5천 원", "삼만 오천 원"),
+        ("ko", "오후 3시 30분", "15:30"),
+        ("nl", "vijfentwintig", "25"),
     ],
 )
 def test_another_spelling_of_a_value_is_no_problem(lang, one, other):
@@ -123,6 +180,32 @@ def test_another_spelling_of_a_value_is_no_problem(lang, one, other):
         ("zh", "五百毫克", "500克", Kind.UNIT),
         ("zh", "三万", "3000", Kind.NUMBER),
         ("it", "500 mg", "500 g", Kind.UNIT),
+        ("en", "6' 2\"", "2 feet 6 inches", Kind.NUMBER),
+        ("en", "two oh five", "250", Kind.NUMBER),
+        ("en", "twenty sixteen", "2006", Kind.NUMBER),
+        ("en", "four four one eight", "4481", Kind.NUMBER),
+        ("en", "5 mW", "5 MW", Kind.UNIT),
+        ("en", "5 MW", "5 milliwatts", Kind.UNIT),
+        ("en", "100 Mb", "100 MB", Kind.UNIT),
+        ("zh", "七折", "7%", Kind.UNIT),
+        ("zh", "七折", "三折", Kind.NUMBER),
+        ("zh", "千分之三", "3%", Kind.UNIT),
+        ("zh", "12万6", "129000元", Kind.NUMBER),
+        ("en", "8'", "8 inches", Kind.UNIT),
+        ("zh", "3萬元", "3億元", Kind.NUMBER),
+        ("zh", "週三", "週四", Kind.DATE_TIME),
+        ("it", "ventitré giorni", "32 giorni", Kind.NUMBER),
+        ("it", "lunedì", "martedì", Kind.DATE_TIME),
+        ("ru", "двадцати пяти", "35", Kind.NUMBER),
+        ("ru", "три недели", "три месяца", Kind.UNIT),
+        ("ru", "среду", "пятницу", Kind.DATE_TIME),
+        ("ar", "خمسة وعشرون", "٣٥", Kind.NUMBER),
+        ("hi", "पाँच सौ", "600", Kind.NUMBER),
+        ("ja", "三万円", "3000円", Kind.NUMBER),
+        ("ja", "月曜日", "火曜日", Kind.DATE_TIME),
+        ("ko", "세 시간", "네 시간", Kind.NUMBER),
+        ("ko", "5월 3일", "6월 3일", Kind.DATE_TIME),
+        ("nl", "500 mg", "500 g", Kind.UNIT),
     ],
 )
 def test_a_changed_value_is_sure_and_spans_all_of_it(lang, one, other, kind):
@@ -142,8 +225,16 @@ def test_a_changed_value_is_sure_and_spans_all_of_it(lang, one, other, kind):
         ("en", "-5%", "down 5%"),
         ("en", "2 pills every 12 hours", "2 pills twice a day"),
         ("es", "1,500 pesos", "mil quinientos pesos"),
-        ("it", "2 mila euro", "2000 euro"),
-        ("it", "alle 3 del pomeriggio", "alle 15"),
+        ("en", "the 1992 accord", "the '92 accord"),
+        ("en", "three quarters empty", "25% full"),
+        ("en", "before 1 June", "by 31 May"),
+        ("en", "down by 40 to 360", "down from 400 to 360"),
+        ("en", "from 3 to 4 million", "to 4 million, from 3"),
+        ("ru", "двухчасовой фильм", "фильм на 2 часа"),
+        ("ru", "полмиллиона рублей", "500 000 рублей"),
+        ("hi", "साढ़े तीन लाख रुपये", "350000 रुपये"),
+        ("ar", "ساعتين و15 دقيقة", "135 دقيقة"),
+        ("zh", "七折", "原价的70%"),
     ],
 )
 def test_what_a_faithful_rewrite_could_do_is_only_suspicious(lang, one, other):
@@ -168,3 +259,26 @@ def test_each_language_reads_the_numbers_that_cldr_writes(lang, grams):
     assert problems(lang, format_decimal(grams, locale=lang) + " g", in_kilos) == []
     [problem] = problems(lang, format_decimal(3 * grams, locale=lang) + " g", in_kilos)
     assert problem.sure
+
+
+@pytest.mark.parametrize("lang", ["en", "pt", "es", "fr", "de", "it", "ru", "ar", "hi", "zh", "ja"])
+def test_each_language_reads_the_numbers_that_icu_spells(lang):
+    engine = RbnfEngine.for_language(lang)
+    generator = random.Random(0)
+    for digits in [2, 3, 4, 5, 6, 7, 9] * 6:
+        number = generator.randrange(10 ** (digits - 1), 10**digits)
+        for ruleset, spelled in engine.format_number(number).text_by_ruleset.items():
+            if "financial" not in ruleset:
+                assert problems(lang, spelled, str(number)) == [], spelled
+
+
+def test_a_range_keeps_its_scale():
+    [problem] = problems("en", "three to four thousand", "3 to 4,000")
+    assert problem.sure
+
+
+def test_values_far_apart_are_no_change():
+    filler = "It is as it was. " * 50
+    source, prediction = f"We sold 12 chairs. {filler}Rain fell.", f"We sold chairs. {filler}Rain fell on 15 towns."
+    [problem] = find_problems(source, prediction, "en")
+    assert not problem.sure

@@ -13,21 +13,21 @@ from paraeval.filter.checks.values.records import COUNT, DURATION, PERIOD, TEMPE
 from paraeval.filter.checks.values.records import DAY as DAY_OF_MONTH
 from paraeval.filter.checks.values.records import MONTH as MONTH_OF_YEAR
 from paraeval.filter.checks.values.scan import Scan, pattern
-from paraeval.filter.checks.values.units import DAY, HOUR, MONEY, PERCENT, YEAR, Unit, units_at
+from paraeval.filter.checks.values.units import DAY, DISCOUNT, HOUR, MONEY, PERCENT, YEAR, Unit, units_at
 
-_GAP = re.compile(r"[ -]?(?:us |full |whole |more )?多?(?:个(?!月)多?)?")
+_GAP = re.compile(r"(?:[ -]|(?<=un)')?(?:us |full |whole |more )?多?(?:个(?!月)多?)?")
 _GAP_AFTER_PART = re.compile(r"[ -](?:(?:of )?an? |de |d')")
 _HALF_MORE = pattern(AND_A_HALF)
-_SIGN_BEFORE = re.compile(r"(?:[$€£¥₹₩]|(?<![a-z])(?:us\$|r\$|usd|eur|gbp|brl|chf|cny|rmb|inr|rs)|百分之) ?$")
+_SIGN_BEFORE = re.compile(r"(?:[$€£¥₹₩]|(?<![a-z])(?:us\$|r\$|usd|eur|gbp|brl|chf|cny|rmb|inr|rs)|[百千万]分之) ?$")
 _MINUS = re.compile(r"(?<![^\s(=:到至为是])(?<!\d )-$")
 _BELOW_ZERO_BEFORE = re.compile(r"(?:minus |negative |零下|(?<!pelo )(?<!al )(?<!lo )menos |(?<!au )moins )$")
 _BELOW_ZERO_AFTER = re.compile(r" (?:below(?: zero| freezing|(?! \w))|negativos?|abaixo de zero|bajo cero|unter null)")
-_RANGE = re.compile(r" ?(?:[-–—~x×到至或和]|to|and|or|by|[aàeyo]|ou|et|bis|und|oder) ?")
-_SUM = re.compile(r",? ?(?:and |e |y |et |und |con |零)?")
+_RANGE = re.compile(r" ?(?:[-–—~〜x×到至或和]|to|and|or|by|[aàeyo]|ou|et|bis|und|oder|до|или|الى|से|から) ?")
+_SUM = re.compile(r",? ?(?:and |e |y |et |und |con |и |و|零)?")
 
 _ARTICLE = re.compile(r"\b(?:an?|another) |\b(?=(?:hora|ano|año|mês|mes|[kq]u?ilo|litro|metro) [ey] me)")
 _PER = pattern(
-    r"\b(?:per|each|every|por|cada|ao|al|par|chaque|pro|jede[nrs]?|am|im|tod[oa]s? (?:l?[oa]s )?)\b ?",
+    r"\b(?:per|each|every|por|cada|ogni|ao|al|par|chaque|pro|jede[nrs]?|am|im|tod[oa]s? (?:l?[oa]s )?)\b ?",
     r"/ ?|每个?(?!月)|每",
 )
 _ADVERBS = {
@@ -65,7 +65,7 @@ def read_amounts(scan: Scan) -> list[Value]:
 
 def read_periods(scan: Scan) -> Iterator[Value]:
     for match in scan.find(_PER):
-        units, end = units_at(scan.text, match.end(), scan.lang)
+        units, end = units_at(scan, match.end())
         if units and units[0].dimension == DURATION:
             yield _period(scan, match.start(), end, units[0].size)
     for match in scan.find(_ADVERB):
@@ -79,7 +79,7 @@ def _period(scan: Scan, start: int, end: int, seconds: float) -> Value:
 
 def _articles(scan: Scan) -> Iterator[Numeral]:
     for match in _ARTICLE.finditer(scan.text):
-        units, end = units_at(scan.text, match.end(), scan.lang)
+        units, end = units_at(scan, match.end())
         if units and end - match.end() > 2 and (scan.lang == "en") == bool(match[0]):
             yield Numeral(match.start(), match.start() + len(match[0].rstrip()), 1, Weight.SILENT)
 
@@ -87,7 +87,7 @@ def _articles(scan: Scan) -> Iterator[Numeral]:
 def _with_unit(scan: Scan, numeral: Numeral) -> _Amount:
     if sign := _SIGN_BEFORE.search(scan.text, max(0, numeral.start - 4), numeral.start):
         start = numeral.start - len(sign[0])
-        units, _ = units_at("%" if sign[0] == "百分之" else sign[0], 0, scan.lang)
+        units, _ = units_at(Scan(sign[0], scan.lang), 0)
         is_suffix_of_previous = scan.before(start, 2).strip()[-1:].isdigit() and sign[0].endswith(" ")
         if not is_suffix_of_previous:
             return _Amount(replace(numeral, weight=Weight.FIRM), units, start, numeral.end)
@@ -96,8 +96,11 @@ def _with_unit(scan: Scan, numeral: Numeral) -> _Amount:
     gap = (takes_of and _GAP_AFTER_PART.match(scan.text, numeral.end)) or _GAP.match(scan.text, numeral.end)
     if numeral.ordinal or not gap:
         return bare
-    units, end = units_at(scan.text, gap.end(), scan.lang)
-    is_year = numeral.is_whole(1000, 2200) and scan.text[gap.end() : end] in ("年", "s")
+    units, end = units_at(scan, gap.end())
+    name = scan.text[gap.end() : end]
+    is_year = numeral.is_whole(1000, 2200) and name in ("年", "년", "s", "г", "год", "года")
+    if name == DISCOUNT and numeral.number > 10:
+        numeral = replace(numeral, number=numeral.number / 10)
     if not units or is_year or (numeral.weight is Weight.SILENT and numeral.number not in (0.25, 0.5, 1)):
         return bare
     if half := _HALF_MORE.match(scan.text, end):
@@ -135,8 +138,8 @@ def _part_of(first: _Amount, second: _Amount, between: str) -> float | None:
     unit = first.units[-1]
     if second.units or between not in ("", " ", " con "):
         return None
-    if not between and number < 10 and (unit.dimension, unit.size) in (("yuan", 1), ("length", 1)):
-        return number / 10  # 三块五 and 一米八 count in tenths.
+    if not between and number < 100 and (unit.dimension, unit.size) in (("yuan", 1), ("length", 1)):
+        return number / (10 if number < 10 else 100)  # As in 三块五 and 1米75.
     if second.numeral.weight is Weight.SILENT:
         return None
     parts = {HOUR: 60, 0.3048: 12}.get(unit.size, 100 if unit.dimension in MONEY else 0)
@@ -148,11 +151,12 @@ def _as_range(scan: Scan, low: _Amount, high: _Amount) -> tuple[_Amount, _Amount
     if not _RANGE.fullmatch(scan.text, low.end, high.start) or low.numeral.weight is Weight.SILENT:
         return low, high
     number = low.numeral.number
-    is_scaled = high.numeral.number >= 1000 and not scan.text[high.numeral.end - 1].isdigit()
+    is_scaled = high.numeral.number >= 100 and not scan.text[high.numeral.end - 1].isdigit()
     if is_scaled and 0 < number < 1000 and low.end == low.numeral.end:
-        scale = next((scale for scale in (1e9, 1e8, 1e6, 1e4, 1e3) if _is_scale(scan, scale, high.numeral)), 1)
+        scale = next((scale for scale in (1e9, 1e8, 1e6, 1e4, 1e3, 1e2) if _is_scale(scan, scale, high.numeral)), 1)
         if number * scale < high.numeral.number:
-            low = replace(low, numeral=replace(low.numeral, number=number * scale, also=(number,)))
+            also = (number,) if number * scale < high.numeral.number / 10 else ()
+            low = replace(low, numeral=replace(low.numeral, number=number * scale, also=also))
     if not low.units and high.start == high.numeral.start:
         low = replace(low, units=high.units)
     elif not high.units and low.start < low.numeral.start:
@@ -161,7 +165,9 @@ def _as_range(scan: Scan, low: _Amount, high: _Amount) -> tuple[_Amount, _Amount
 
 
 def _is_scale(scan: Scan, scale: float, numeral: Numeral) -> bool:
-    return numeral.number >= scale and (scale in (1e8, 1e4)) == (scan.lang == "zh")
+    if scale == 1e2:
+        return numeral.number % scale == 0
+    return numeral.number >= scale and (scale in (1e8, 1e4)) == (scan.lang in ("zh", "ja", "ko"))
 
 
 def _value(scan: Scan, amount: _Amount) -> Value:

@@ -10,24 +10,29 @@ from paraeval.filter.checks.values.scan import Scan, pattern
 from paraeval.filter.problems import Span
 
 _MORNING = r"a ?\.? ?m\b\.?|in the morning|da manhã|da madrugada|de la mañana|de la madrugada|du matin|morgens|früh"
+_MORNING += "|del mattino|di mattina|(?:час[аов]* )?утра|صباحاً?"
 _LATER = r"p ?\.? ?m\b\.?|in the (?:afternoon|evening)|da tarde|de la tarde|de l'après-midi|du soir|nachmittags|abends"
+_LATER += "|del pomeriggio|di sera|(?:час[аов]* )?вечера|час[аов]* дня|مساءً?"
 _NIGHT = r"at night|tonight|da noite|de la noche|nachts"
 _PART_OF_DAY = pattern(rf" ?(?:(?P<morning>{_MORNING})|(?P<later>{_LATER})|(?P<night>{_NIGHT}))\b")
 _HAN_PART_OF_DAY = re.compile(
-    "(?:(?P<morning>上午|午前|早上|早晨|凌晨|清晨|[明今]早)|(?P<later>下午|午後|傍晚)|(?P<night>晚上?|夜里)|中午) ?$"
+    "(?:(?P<morning>上午|午前|오전|朝|早上|早晨|凌晨|清晨|[明今]早)"
+    "|(?P<later>下午|午后|오후|傍晚)|(?P<night>晚上?|夜里|저녁|밤)|中午) ?$"
 )
-_AT = re.compile(r"\b(?:às|das|até as|las?|à|vers|dès|um|gegen|ab) $")
+_AT = re.compile(r"\b(?:às|das|até as|las?|à|vers|dès|um|gegen|ab|d?alle) $")
 
 _HOURS = r"(?:h|horas?|heures?)"
 _MINUTES = r"(?: ?(?:min(?:ut[oe]s?)?|分))?"
-_MINUTE_WORDS = {"half": 30, "meia": 30, "media": 30, "demi": 30, "demie": 30, "半": 30, "halb": 30}
-_HAN_TIME = pattern(r"{hour}[点時](?:钟|整|(?P<named>半)|{minute}(?P<quarters>刻)?分?)?")
+_HALF = frozenset("half meia media demi demie halb mezza mezzo 半 반".split())
+_HAN_TIME = pattern(
+    r"{hour}(?:[点时]| ?시)(?![间간])(?:钟|整| ?(?P<named>半|반)|(?:(?<=시) )?{minute}(?P<quarters>刻)?(?:分| ?분)?)?"
+)
 _CERTAIN = [
     pattern(r"(?:\b(?:a )?(?P<named>half|quarter|viertel)|{minute}(?: minutes?)?)[ -](?:past|nach)[ -]{hour}"),
     pattern(r"\b(?:a )?(?P<named>quarter|viertel|halb)(?P<less>[ -](?:to|vor)[ -]|(?<=halb) ){hour}"),
     pattern(r"{minute}(?P<less> minutes? to | vor ){hour}"),
     pattern(r"{hour}(?::| : ){minute}(?::{second})?(?: ?(?:h|hrs?|uhr|horas)\b)?"),
-    pattern(r"{hour} ?(?:o ?' ?clock|o ?clock|uhr)\b(?: {minute})?"),
+    pattern(r"{hour} ?(?:o ?' ?clock|o ?clock|uhr|बजे)\b(?: {minute})?"),
     _HAN_TIME,
 ]
 _TO_THE_HOUR = pattern(r"{minute}(?P<less> to ){hour}")
@@ -36,8 +41,8 @@ _LONE_HOUR = pattern(r"{hour}")
 # These are times only after a word such as "às", or before one such as "pm".
 _IN_CONTEXT = [
     pattern(
-        rf"{{hour}}(?: ?{_HOURS})? (?:e|y|et|(?P<less>menos|moins)(?: le)?) "
-        r"(?:(?P<named>meia|media|demie?|quart)\b|{minute}(?P<quarters> {quarter})?)"
+        rf"{{hour}}(?: ?{_HOURS})? (?:e|y|et|(?P<less>menos|meno|moins)(?: le)?) "
+        r"(?:(?P<named>meia|media|mezz[ao]|demie?|quart)\b|{minute}(?P<quarters> {quarter})?)"
     ),
     pattern(rf"{{hour}} ?{_HOURS}\b(?: ?{{minute}}{_MINUTES})?"),
     _TO_THE_HOUR,
@@ -91,6 +96,8 @@ def _time(scan: Scan, match: re.Match[str]) -> Value | None:
         return None
     if numeral.ordinal or (numeral.weight is Weight.SILENT and match[0].endswith("点") and not part):
         return None
+    if match.re is _SPOKEN and numeral.weight is Weight.SILENT:
+        return None
     hour, minute = _hour_and_minute(scan, match, numeral)
     if _is_range(scan, match, minute):
         return None
@@ -128,10 +135,10 @@ def _follows_at(scan: Scan, match: re.Match[str]) -> bool:
 def _hour_and_minute(scan: Scan, match: re.Match[str], hour: Numeral) -> tuple[float, float]:
     groups = match.groupdict()
     if groups.get("named"):
-        minute = float(_MINUTE_WORDS.get(groups["named"], 15))
+        minute = 30.0 if groups["named"] in _HALF else 15.0
     elif groups.get("minute"):
         minute = scan.numeral(match, "minute").number
-        if groups.get("quarters") or scan.text.startswith("cuarto", match.start("minute")):
+        if groups.get("quarters") or scan.text.startswith(("cuarto", "un quarto"), match.start("minute")):
             minute = 15 * (minute if groups.get("quarters") else 1)
     elif hour.number % 1:
         return int(hour.number), round(hour.number % 1 * 100)

@@ -3,16 +3,26 @@
 from __future__ import annotations
 
 import collections
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from paraeval.filter.checks.values.certainty import is_sure, is_sure_in_any_language
+from paraeval.filter.checks.values.certainty import (
+    in_like_places,
+    is_derived,
+    is_sure,
+    is_sure_if_read_in_part,
+    is_sure_in_any_language,
+)
 from paraeval.filter.checks.values.equality import agree, comparable, only_unit_differs
-from paraeval.filter.checks.values.numerals import READ_IN_WORDS
+from paraeval.filter.checks.values.numerals import READ_IN_PART, READ_IN_WORDS
 from paraeval.filter.checks.values.reading import read_values
-from paraeval.filter.checks.values.records import CALENDAR, COUNT, PERIOD, Value, Weight
+from paraeval.filter.checks.values.records import CALENDAR, COUNT, PERIOD, Reading, Value, Weight
+from paraeval.filter.checks.values.units import MONEY
 from paraeval.filter.problems import Kind, Problem
 
+_MOST_COMPARISONS = 50_000
 _BESIDE = len(" times ")
 _MOST_CHANGES = 20  # Keeps the time linear, and is more than anyone reads.
 
@@ -22,13 +32,17 @@ class _Change(NamedTuple):
     after: Value
 
 
-def check(source: str, prediction: str, lang: str) -> list[Problem]:
-    old = read_values(source, lang)
-    new = read_values(prediction, lang)
-    lost = _unmatched(old, new)
-    added = _unmatched(new, old)
+def check(
+    source: str, prediction: str, lang: str, old_formulas: frozenset[int], new_formulas: frozenset[int]
+) -> list[Problem]:
+    old = read_values(source, lang, old_formulas)
+    new = read_values(prediction, lang, new_formulas)
+    lost = [value for value in _unmatched(old, new) if value.span[0] not in old_formulas]
+    added = [value for value in _unmatched(new, old) if value.span[0] not in new_formulas]
     if not (lost or added) or _is_regrouped(lost, added):
         return []
+    if len(_firm(lost)) == len(_firm(added)) == 1:
+        lost, added = _priced(lost, _firm(added)[0]), _priced(added, _firm(lost)[0])
     changes = _pair_up(lost, added, _repeated(old, new), _repeated(new, old))
     # A rate may be restated, as when $12 a year becomes $1 a month.
     is_restated = len({_is_period(change) for change in changes}) > 1
@@ -39,7 +53,10 @@ def check(source: str, prediction: str, lang: str) -> list[Problem]:
     for before, after in changes:
         is_whole = not _adjoins(before, only_lost) and not _adjoins(after, only_added)
         sure = is_whole and not is_restated and is_sure(before, after)
-        if lang not in READ_IN_WORDS:
+        sure = sure and in_like_places(before, after) and not is_derived(before, after, old)
+        if lang in READ_IN_PART:
+            sure = sure and is_sure_if_read_in_part(before, after, lang)
+        elif lang not in READ_IN_WORDS:
             sure = sure and len(lost) == len(added) == 1 and is_sure_in_any_language(before, after)
         if sure or max(before.weight, after.weight) > Weight.SILENT:
             kind = Kind.UNIT if only_unit_differs(before, after) else _kind(before)
@@ -47,6 +64,22 @@ def check(source: str, prediction: str, lang: str) -> list[Problem]:
     problems += [Problem(_kind(value), in_source=value.span) for value in only_lost]
     problems += [Problem(_kind(value), in_prediction=value.span) for value in only_added]
     return problems
+
+
+def _priced(values: list[Value], other: Value) -> list[Value]:
+    """A bare number that gave way to a like sum of money was one too."""
+    if other.dimension not in MONEY:
+        return values
+    return [
+        replace(value, readings=(Reading(other.dimension, value.amount),)) if _may_be_sum(value, other) else value
+        for value in values
+    ]
+
+
+def _may_be_sum(value: Value, other: Value) -> bool:
+    is_year = value.written.isdecimal() and 1900 <= value.amount <= 2100
+    is_count = value.dimension == COUNT and value.weight is Weight.FIRM and not value.ordinal and not is_year
+    return is_count and value.amount >= 100 and other.amount / 20 < value.amount < other.amount * 20
 
 
 def _adjoins(value: Value, unexplained: list[Value]) -> bool:
@@ -61,7 +94,13 @@ def _unmatched(values: Sequence[Value], others: Sequence[Value]) -> list[Value]:
     distinct = {other.readings: other for other in others}
     doubtful = [value for value in values if value.readings not in distinct]
     doubtful.sort(key=lambda value: value.weight is Weight.SILENT)
-    return [value for value in doubtful[:_MOST_CHANGES] if not any(agree(value, other) for other in distinct.values())]
+    affordable = max(_MOST_CHANGES, _MOST_COMPARISONS // (len(distinct) + 1))
+    unmatched = (value for value in doubtful[:affordable] if not _is_among(value, distinct.values()))
+    return list(itertools.islice(unmatched, _MOST_CHANGES))
+
+
+def _is_among(value: Value, others: Iterable[Value]) -> bool:
+    return any(agree(value, other) for other in others)
 
 
 def _repeated(values: Sequence[Value], others: Sequence[Value]) -> list[Value]:
@@ -80,7 +119,7 @@ def _is_regrouped(lost: list[Value], added: list[Value]) -> bool:
     """Whether the same digits are only grouped otherwise, as in a phone number or a text stripped of its marks."""
     before = [_digits_said(value) for value in lost if value.weight > Weight.SILENT]
     after = [_digits_said(value) for value in added if value.weight > Weight.SILENT]
-    return len(before) != len(after) and "".join(before) == "".join(after) != ""
+    return len(before) != len(after) and "".join(before).lstrip("0") == "".join(after).lstrip("0") != ""
 
 
 def _digits_said(value: Value) -> str:
@@ -92,7 +131,7 @@ def _pair_up(
 ) -> list[_Change]:
     """Takes the most alike pairs first, and among equals keeps the order of the texts."""
     candidates = [_Change(before, after) for before in lost for after in added]
-    candidates.sort(key=_likeness, reverse=True)
+    candidates.sort(key=lambda change: (in_like_places(*change), _likeness(change)), reverse=True)
     with_repeats = [_Change(before, after) for before in _firm(lost) for after in new_repeats]
     with_repeats += [_Change(before, after) for before in old_repeats for after in _firm(added)]
     candidates += [change for change in with_repeats if change.before.dimension == change.after.dimension]

@@ -5,10 +5,14 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from paraeval.filter.checks.values import number_words
 from paraeval.filter.checks.values.records import Numeral, Weight
 from paraeval.filter.checks.values.scan import Scan, pattern
 
-AND_A_HALF = r"[ -](?:and[ -]a[ -]half|e mei[ao]|y medi[ao]|et demie?|und ein(?:e[rn]?)? halbe[rn]?)\b|个?半"
+AND_A_HALF = (
+    r"[ -](?:and[ -]a[ -]half|e mei[ao]|y medi[ao]|et demie?|und ein(?:e[rn]?)? halbe[rn]?|e mezz[ao]|с половиной"
+    r"|ونصف|반)\b|个?半"
+)
 
 _DENOMINATORS = {
     "en": {"half": 2, "halves": 2, "halved": 2, "quarter": 4, "quarters": 4},
@@ -17,7 +21,9 @@ _DENOMINATORS = {
     "fr": {"demi": 2, "demie": 2, "moitié": 2, "tiers": 3, "quart": 4, "quarts": 4},
     "de": {"halb": 2, "halbe": 2, "halben": 2, "halber": 2, "halbes": 2, "hälfte": 2, "drittel": 3, "viertel": 4}
     | {"fünftel": 5, "zehntel": 10},
+    "it": {"mezzo": 2, "mezza": 2, "metà": 2},
     "zh": {"半": 2},
+    "ja": {"半": 2},
 }
 _NAMED_FRACTIONS = {
     lang: pattern(rf"(?:{{count}}[ -]?)?\b(?P<name>{'|'.join(names)})(?:\b|(?=stunde|jahr))")
@@ -25,32 +31,32 @@ _NAMED_FRACTIONS = {
 }
 _SCALES = {
     pattern(r"dozen|dúzias?|docenas?|douzaines?|dutzend|打"): 12.0,
-    pattern(r"hundred|百"): 1e2,
-    pattern(r"thousand|grand|k|mil|mille|tausend|tsd|千"): 1e3,
-    pattern(r"万"): 1e4,
+    pattern(r"hundred|百|백"): 1e2,
+    pattern(r"thousand|grand|k|mil|mille|tausend|tsd|千|천|тыс"): 1e3,
+    pattern(r"万|만"): 1e4,
     pattern(r"lakhs?"): 1e5,
-    pattern(r"million(?:s|en)?|milh(?:ão|ões)|mill[oó]n(?:es)?|mn|mio|百万"): 1e6,
-    pattern(r"crores?|千万"): 1e7,
-    pattern(r"亿"): 1e8,
-    pattern(r"billions?|bn|bi|bilh(?:ão|ões)|mil mi(?:llones|lhões)|milliard(?:s|en?)?|mrd|mds?"): 1e9,
-    pattern(r"trillions?|tn|trilh(?:ão|ões)|bill[oó]n(?:es)?|billionen|万亿"): 1e12,
+    pattern(r"million(?:s|en)?|milh(?:ão|ões)|mill[oó]n(?:es)?|mn|mio|mln|млн|百万|백만"): 1e6,
+    pattern(r"crores?|千万|천만"): 1e7,
+    pattern(r"亿|억"): 1e8,
+    pattern(r"billions?|bn|bi|bilh(?:ão|ões)|mil mi(?:llones|lhões)|milliard(?:s|en?)?|mrd|mds?|mld|млрд"): 1e9,
+    pattern(r"trillions?|tn|trilh(?:ão|ões)|bill[oó]n(?:es)?|billionen|万亿|조|трлн"): 1e12,
 }
 _MONEY_SCALES = {"m": 1e6, "mm": 1e6, "mi": 1e6, "b": 1e9}
 _MONEY_SCALE = pattern(r" ?(?P<letter>mm|mi|m|b)\b(?P<sign> ?[€$£])?")
 _MONEY_BEFORE = re.compile(r"(?:[$€£¥₹]|usd|eur|gbp) ?(?:[\d.]+ ?[-–] ?)?$")
 _SCALE_NAMES = "|".join(name.pattern for name in reversed(_SCALES))
-_SCALE = pattern(rf"[ -]?(?P<of>(?:of )?an? |de )?多?(?P<name>{_SCALE_NAMES})\b(?![克米瓦卡分])")
+_SCALE = pattern(rf"[ -]?(?P<of>(?:of )?an? |de )?多?(?P<name>{_SCALE_NAMES})\b(?:(?<=тыс)\.)?(?![克米瓦卡分])")
 
 _HALF_MORE = pattern(rf"{{whole}}(?:{AND_A_HALF})")
 _FRACTIONS = [
     pattern(r"{above} ?/ ?{below}"),
-    pattern(r"{below}分之{above}"),
+    pattern(r"{below}(?:分之|分の|분의 ?){above}"),
     pattern(r"{above} (?:in|out of|of|em|de|sur|von)(?: every| cada)? {below}"),
     pattern(r"{above}[ -]{below}"),
 ]
 _A_FRACTION = pattern(r"\ban? {below}")
 _MIXED = pattern(r"{whole}(?: and (?:a )?| ?){part}")
-_WITH_OH = pattern(r"{first}[ -]oh[ -]{last}")
+_WITH_OH = pattern(r"{first}[ -]{zero}[ -]{last}")
 _ADJACENT = pattern(r"{first}[ -]?{second}")
 
 
@@ -72,10 +78,10 @@ def join_composites(scan: Scan) -> None:
             scan.mark(Numeral(*match.span(), whole.number + part.number, also=(whole.number, part.number)))
     _apply_scales(scan)
     for match in scan.find_each([_WITH_OH]):
-        scan.mark(
-            Numeral(*match.span(), 100 * scan.numeral(match, "first").number + scan.numeral(match, "last").number)
-        )
-    for match in scan.find_each([_ADJACENT]):
+        if scan.text[slice(*match.span("zero"))] == "oh":
+            hundreds, last = scan.numeral(match, "first").number, scan.numeral(match, "last").number
+            scan.mark(Numeral(*match.span(), 100 * hundreds + last))
+    for match in scan.find_each([_ADJACENT, _ADJACENT]):
         _join_adjacent(scan, match)
 
 
@@ -120,6 +126,8 @@ def _apply_scales(scan: Scan) -> None:
         following = numerals[index + 1] if index + 1 < len(numerals) else None
         if following and following.start < end < following.end:
             continue
+        if scale == 1 and following and scan.text[numeral.end : following.start] in ("", " "):
+            scale, end = number_words.scale_of(scan.text[following.start : following.end], scan.lang), following.end
         if scale > 1:
             number = numeral.number * scale
             scan.mark(Numeral(numeral.start, end, number, also=(numeral.number,) if scan.text[end - 1] == "k" else ()))
@@ -130,6 +138,8 @@ def _scale_after(scan: Scan, numeral: Numeral) -> tuple[float, int]:
     letter = _MONEY_SCALE.match(scan.text, numeral.end)
     if letter and (letter["sign"] or _MONEY_BEFORE.search(scan.before(numeral.start))):
         return _MONEY_SCALES[letter["letter"]], letter.end("letter")
+    if scan.lang == "ja" and scan.text.startswith("兆", numeral.end):  # In Chinese it is a megabyte.
+        return 1e12, numeral.end + 1
     word = _SCALE.match(scan.text, numeral.end)
     if word and (numeral.number < 1 or not word["of"]):
         return next(scale for name, scale in _SCALES.items() if name.fullmatch(word["name"])), word.end()
@@ -141,8 +151,11 @@ def _join_adjacent(scan: Scan, match: re.Match[str]) -> None:
     first, second = scan.numeral(match, "first"), scan.numeral(match, "second")
     if scan.text[first.end - 1].isdigit() or first.weight is Weight.SILENT or second.ordinal or "-" in match[0]:
         return
-    if first.number % 1000 == 0 and 100 <= second.number < first.number:
+    last_scale = number_words.scale_of(scan.text[first.end - 1], scan.lang)
+    if scan.lang == "zh" and last_scale > 1 and second.is_whole(1, 9) and first.end == second.start:
+        scan.mark(Numeral(*match.span(), first.number + second.number * last_scale / 10))  # 12万6 is 126,000.
+    elif first.number % 1000 == 0 and 100 <= second.number < first.number:
         scan.mark(Numeral(*match.span(), first.number + second.number))
-    elif first.is_whole(1, 20) and second.is_whole(10, 99) and scan.text[second.start].isalpha():
+    elif scan.lang == "en" and first.is_whole(1, 20) and second.is_whole(10, 99) and scan.text[second.start].isalpha():
         also = (first.number + second.number / 100, first.number, second.number)
         scan.mark(replace(first, end=second.end, number=100 * first.number + second.number, also=also))

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 
 from babel.dates import get_day_names, get_month_names
 
-from paraeval.filter.checks.values.numerals import READ_IN_WORDS
+from paraeval.filter.checks.cleaning import fold
+from paraeval.filter.checks.values.numerals import READ_IN_PART, READ_IN_WORDS
 from paraeval.filter.checks.values.records import COUNT, DAY, MONTH, WEEKDAY, Reading, Value, Weight
-from paraeval.filter.checks.values.scan import Scan, pattern
+from paraeval.filter.checks.values.scan import LETTER, Scan, pattern
 from paraeval.filter.problems import Span
 
 _IN_DIGITS = re.compile(
@@ -18,12 +19,12 @@ _IN_DIGITS = re.compile(
     r"|(?P<one>\d\d?)(?P<sign>[./-]| / )(?P<other>\d\d?)(?P=sign)(?P<last>\d{4}|\d\d)"
     r"|(?P<first>\d\d)/(?P<second>\d\d))(?![./-]?\d)"
 )
-_WORD = re.compile(r"[a-zà-ÿ]+(?:-feira)?|(?:星期|周|礼拜)[一二三四五六日天](?![次天个周])")
+_WORD = re.compile(rf"{LETTER}+(?:-feira)?|(?:星期|周|礼拜)[一二三四五六日天](?![次天个周])|.曜日?|.요일")
 _OTHER_SENSES = frozenset("may march august mar sat sun wed mon segunda terça quarta quinta sexta".split())
 _BEFORE_NAME = re.compile(
     r"\b(?:in|on|of|since|until|till|by|from|next|last|early|late|mid|every|na|às?|até|toda)[ -]$"
 )
-_HAN_DATES = [pattern(r"{month}月份?(?:{day}[日号]?)?"), pattern(r"{day}[日号](?![线楼门房])")]
+_HAN_DATES = [pattern(r"{month}[月월]份?(?:(?:(?<=월) )?{day}[日号일]?)?"), pattern(r"{day}[日号](?![线楼门房])")]
 _DAY_AFTER = pattern(r"\.? (?:the )?{day}(?! ?(?::|[ap]\.?m\b|%|h\b))")
 _DAY_BEFORE = re.compile(r"\x01\x02*(?:\.| of| de| day of)? ?$")
 _DAY_NUMERAL = pattern("{day}")
@@ -64,7 +65,7 @@ def take_weekdays(scan: Scan) -> Iterator[Value]:
 
 
 def take_named_dates(scan: Scan) -> Iterator[Value]:
-    if scan.lang in ("zh", "ja"):
+    if scan.lang in ("zh", "ja", "ko"):
         yield from _take_han_dates(scan)
     elif scan.lang in READ_IN_WORDS:
         months = _months(scan.lang)
@@ -77,7 +78,7 @@ def _take_date(scan: Scan, name: re.Match[str], month: int) -> Iterator[Value]:
     before = _DAY_BEFORE.search(name.string, max(0, name.start() - 30), name.start())
     beside = [before and _DAY_NUMERAL.match(name.string, before.start()), _DAY_AFTER.match(name.string, name.end())]
     numerals = [scan.numeral(match, "day") for match in beside if match]
-    day = next((numeral for numeral in numerals if numeral.is_whole(1, 31)), None)
+    day = next((numeral for numeral in numerals if numeral.is_whole(1, 31) and numeral.weight > Weight.SILENT), None)
     if day and name[0] in _OTHER_SENSES and not day.ordinal and not scan.text[day.start].isdigit():
         day = None  # "One may ask."
     if not day:
@@ -112,7 +113,10 @@ def _weight(scan: Scan, name: re.Match[str]) -> Weight:
 
 @functools.cache
 def _months(lang: str) -> dict[str, int]:
-    names = {name.lower(): month for month, name in get_month_names("wide", locale=lang).items()}
+    wide = (get_month_names("wide", context, lang) for context in ("format", "stand-alone"))
+    names = {fold(name): month for by_month in wide for month, name in by_month.items()}
+    if lang in READ_IN_PART:
+        return names | {name[:-1] + "е": month for name, month in names.items() if lang == "ru"}
     short = {name.lower().rstrip("."): month for month, name in get_month_names("abbreviated", locale=lang).items()}
     return short | names | ({"sept": 9} if lang != "fr" else {})
 
@@ -121,12 +125,16 @@ def _months(lang: str) -> dict[str, int]:
 def _weekdays(lang: str) -> dict[str, int]:
     names: dict[str, int] = {}
     for day, wide in get_day_names("wide", locale=lang).items():
-        name = wide.lower()
+        name = fold(wide)
         forms = {name, name + "s", name.removesuffix("-feira"), name.replace("-feira", "s")}
         if lang == "en":
             forms |= {name[:3]}
         elif lang == "de":
             forms |= {name + part for part in ("morgen", "vormittag", "mittag", "nachmittag", "abend", "nacht")}
+        elif lang == "ja":
+            forms |= {name.removesuffix("日")}
+        elif lang == "ru":
+            forms |= {name.rstrip("ае") + ending for ending in ("а", "у", "ы", "ам", "я", "ям")}
         elif lang == "zh":
             forms |= {name.replace("星期", week) for week in ("周", "礼拜")}
         names |= dict.fromkeys(forms, day)

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import functools
 import re
 import unicodedata
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from text_to_num import find_numbers
-
+from paraeval.filter.checks.values import number_words
 from paraeval.filter.checks.values.records import Numeral, Weight
-from paraeval.filter.checks.values.scan import Scan, pattern
+from paraeval.filter.checks.values.scan import LETTER, Scan, pattern
 
-_DECIMAL_POINT = ("en", "zh", "ja", "ko", "th", "hi", "he")
+_DECIMAL_POINT = ("en", "zh", "ja", "ko", "th", "hi", "he", "ar")
 _DIGITS = re.compile(
     r"(?P<grouped>[1-9]\d{0,2}(?:,\d\d){0,3}(?P<separator>[,.' ]| [,.] )\d{3}(?:(?P=separator)\d{3}){0,4}(?!\d|-\d{4}))"
     r"(?:(?:[.,]| \. )(?P<decimals>\d{1,12}))?"
@@ -20,24 +18,27 @@ _DIGITS = re.compile(
     r"(?:(?:\.|,(?!\d{1,12},\d)|(?<!\d{4}) [.,] (?!\d{4}|\d{1,3}[.,]\d))(?P<fraction>\d{1,12}))?"
 )
 _IN_NAME = re.compile(r"(?<![a-z])(?!usd|eur|gbp|brl|cny|rmb|chf|[hx]\b)[a-z]{1,6}-?$")
-_ORDINAL_MARK = pattern(r"(?:st|nd|rd|th|\.?[ºª]|er|re|e|ème|ère)\b")
+_ORDINAL_MARK = pattern(r"(?:st|nd|rd|th|\.?[ºª]|er|re|e|ème|ère|-[а-я]{1,2}|व[ांीे]+)\b")
 _BILLIONS = pattern(r"b\b")  # 7B is a size, or a seat.
 _VULGAR_FRACTION = re.compile("[¼-¾⅐-⅞]")
-# text2num reads "twenty five" but not "twenty-five-dollar", so a hyphen between words counts as a space.
-_TOKEN = re.compile(r"[^\W\d_]+|[^\s-]|(?<![^\W\d_])-")
+_WORD = re.compile(f"{LETTER}+")
 
-_HAN = re.compile("[零〇一二两三四五六七八九十百千万亿]{1,24}(?:点[零一二三四五六七八九]{1,8}(?![十刻分]))?")
 _HAN_COUNTED = re.compile(
-    "[个位名人只条张本次天年月日号周岁元块件台辆间层楼倍份片粒颗家种点小分秒公千米斤克升毫度成折杯瓶页章美欧]"
+    "[个位名人只条张本次天年月日号周岁元块件台辆间层楼倍份片粒颗家种点小分秒公千米斤克升毫度成折杯瓶页章美欧"
+    "户部篇题时円回枚冊匹階歳泊錠割つかヶカ]"
 )
 _HAN_IDIOM = re.compile(
-    "十分(?![钟之])|千万(?![元人美欧])|万一|万分|百分|千分|[千百万](?![一二两三四五六七八九十百千万亿])"
+    "十分(?![钟之间])|千万(?![元人美欧円])|万一|万分|百分|千分|[万亿兆]|[千百](?![一二两三四五六七八九十百千万亿円人])"
+)
+_KILO = re.compile("千[克米瓦卡]")  # Here 千 is a part of the unit.
+_KOREAN_COUNTED = re.compile(
+    " ?(?:[개명시분초원년월일번살권잔대장달주층병회배곳알건채쪽]|마리|가지|사람|퍼센트|킬로|미터|리터|그램|센티)"
 )
 
 
 @dataclass(frozen=True, slots=True)
 class _Words:
-    """What text2num does not read."""
+    """What ICU's rules do not spell."""
 
     firm: dict[str, float]
     silent: dict[str, float]
@@ -68,31 +69,23 @@ _WORDS = {
         silent={"eine": 1, "einen": 1, "einem": 1, "einer": 1, "eines": 1, "einmal": 1, "beide": 2, "beiden": 2}
         | {"doppelt": 2, "verdoppelt": 2, "zweit": 2, "dritt": 3, "viert": 4, "verdreifacht": 3},
     ),
+    "it": _Words(firm={"dozzina": 12}, silent={"entrambi": 2, "entrambe": 2, "paio": 2, "doppio": 2, "triplo": 3}),
+    "ru": _Words(
+        firm={"полтора": 1.5, "полторы": 1.5, "полутора": 1.5, "дважды": 2, "трижды": 3}
+        | {"двое": 2, "трое": 3, "четверо": 4, "пятеро": 5},
+        silent={"оба": 2, "обе": 2, "пару": 2, "вдвое": 2, "втрое": 3},
+    ),
+    "hi": _Words(firm={"डेढ़": 1.5, "ढाई": 2.5, "दर्जन": 12}, silent={"दोनों": 2, "तीनों": 3, "दोगुना": 2, "दोगुनी": 2}),
+    "ar": _Words(firm={"مرتين": 2, "مرتان": 2}, silent={"كلا": 2, "ضعف": 2}),
 }
 _ALSO_OTHER_WORDS = frozenset(
     "un une um uma ein o oh neuf seconds seconde secondes segundo segundos segunda segundas quarto quartos"
-    " cuarto cuartos quarta quinta sexta achte achten hundreds thousands millions billions milhões millones".split()
+    " cuarto cuartos quarta quinta sexta achte achten hundreds thousands millions billions milhões millones"
+    " sei secondo seconda secondi seconde prima primo семью сорока दो पहले पहला احد ست".split()
 )
-READ_IN_WORDS = frozenset({*_WORDS, "zh"})
-
-
-@dataclass(frozen=True, slots=True)
-class _Token:
-    """A word, in the form that text2num asks for."""
-
-    word: str
-    start: int = 0
-    end: int = 0
-
-    def text(self) -> str:
-        # text2num panics on a lone surrogate, and needs to know only that something is not a word.
-        return self.word if self.word.isalpha() else ","
-
-    def nt_separated(self, previous: _Token) -> bool:
-        return False
-
-    def not_a_number_part(self) -> bool:
-        return self.word in ("ones", "seconds", "segundos", "seconde", "secondes", "o")
+READ_IN_WORDS = frozenset({*_WORDS, "zh", "ja", "ko"})
+READ_IN_PART = frozenset({"it", "ru", "hi", "ar", "ja", "ko"})
+"""Those of them with inflections, fractions and ways to tell the time that are not all read."""
 
 
 def mark_numerals(scan: Scan) -> None:
@@ -101,10 +94,15 @@ def mark_numerals(scan: Scan) -> None:
             scan.mark(_from_digits(match, scan))
     for match in scan.find(_VULGAR_FRACTION):
         scan.mark(Numeral(*match.span(), unicodedata.numeric(match[0])))
-    if scan.lang == "zh":
-        _mark_han(scan)
-    elif scan.lang in _WORDS:
-        _mark_words(scan)
+    for numeral in number_words.find(_KILO.sub("  ", scan.unread), scan.lang):
+        if weighed := _weighed(numeral, scan):
+            scan.mark(weighed)
+    if extra := _WORDS.get(scan.lang):
+        for word in scan.find(_WORD):
+            if word[0] in extra.firm:
+                scan.mark(Numeral(*word.span(), extra.firm[word[0]]))
+            elif word[0] in extra.silent:
+                scan.mark(Numeral(*word.span(), extra.silent[word[0]], Weight.SILENT))
 
 
 def _from_digits(match: re.Match[str], scan: Scan) -> Numeral:
@@ -129,47 +127,37 @@ def _from_digits(match: re.Match[str], scan: Scan) -> Numeral:
     return Numeral(match.start(), (suffix or match).end(), number, weight, also, ordinal=bool(suffix))
 
 
-def _mark_words(scan: Scan) -> None:
-    if not any(_may_be_number(word, scan.lang) for word in _TOKEN.findall(scan.unread)):
-        return
-    tokens = [_Token(match[0], *match.span()) for match in scan.find(_TOKEN)]
-    for found in find_numbers(tokens, scan.lang, 0):
-        start = tokens[found.start].start
-        end = tokens[found.end - 1].end
-        weight = Weight.FIRM if found.value > (2 if found.is_ordinal else 1) else Weight.WEAK
-        if scan.text[start:end] in _ALSO_OTHER_WORDS:
-            weight = Weight.SILENT
-        scan.mark(Numeral(start, end, found.value, weight, ordinal=found.is_ordinal))
-    extra = _WORDS[scan.lang]
-    for token in tokens:
-        if token.word in extra.firm and scan.is_free(token.start, token.end):
-            scan.mark(Numeral(token.start, token.end, extra.firm[token.word]))
-        elif token.word in extra.silent and scan.is_free(token.start, token.end):
-            scan.mark(Numeral(token.start, token.end, extra.silent[token.word], Weight.SILENT))
+def _weighed(numeral: Numeral, scan: Scan) -> Numeral | None:
+    """None for words that are no number where they stand."""
+    if scan.lang in ("zh", "ja"):
+        return _weighed_han(numeral, scan)
+    if scan.lang == "ko":
+        return _weighed_korean(numeral, scan)
+    written = scan.text[numeral.start : numeral.end]
+    if scan.lang not in READ_IN_WORDS or written in _ALSO_OTHER_WORDS or number_words.is_vague(written, scan.lang):
+        return replace(numeral, weight=Weight.SILENT)
+    if numeral.number == 1 and written in _WORDS[scan.lang].silent:
+        return replace(numeral, weight=Weight.SILENT)
+    is_firm = numeral.number > (2 if numeral.ordinal else 1)
+    return replace(numeral, weight=Weight.FIRM if is_firm else Weight.WEAK)
 
 
-@functools.lru_cache(maxsize=1 << 16)
-def _may_be_number(word: str, lang: str) -> bool:
-    """Lets most texts, which have no number in words, skip text2num."""
-    return word in _WORDS[lang].firm or word in _WORDS[lang].silent or bool(find_numbers([_Token(word)], lang, 0))
+def _weighed_han(numeral: Numeral, scan: Scan) -> Numeral | None:
+    start, end = numeral.start, numeral.end
+    follows_digits = scan.before(start, 2).strip()[-1:].isdecimal() and scan.text[start] in "百千万亿"
+    if follows_digits or _HAN_IDIOM.match(scan.text, start):
+        return None
+    ordinal = scan.before(start, 1) == "第"
+    counts = ordinal or end - start > 1 or _HAN_COUNTED.match(scan.text, end)
+    return replace(numeral, weight=Weight.FIRM if counts and numeral.number != 1 else Weight.SILENT, ordinal=ordinal)
 
 
-def _mark_han(scan: Scan) -> None:
-    import cn2an
-
-    for match in scan.find(_HAN):
-        start, end = match.span()
-        if _HAN_IDIOM.match(scan.text, start) or (not scan.is_free(start - 1, start) and match[0][0] in "百千万亿"):
-            continue
-        if len(match[0]) > 1 and scan.text[end - 1 : end + 1] in ("千克", "千米", "千瓦", "千卡"):
-            end -= 1
-        written = scan.text[start:end]
-        try:
-            number = float(cn2an.cn2an(written.replace("〇", "零"), "normal"))
-        except (ValueError, KeyError, IndexError):
-            continue
-        ordinal = scan.before(start, 1) == "第"
-        is_guess = len(written) == 2 and not set(written) & set("十百千万亿")  # 三四 is "three or four".
-        counts = ordinal or len(written) > 1 or _HAN_COUNTED.match(scan.text, end)
-        weight = Weight.FIRM if counts and number != 1 and not is_guess else Weight.SILENT
-        scan.mark(Numeral(start, end, number, weight, divmod(number, 10) if is_guess else (), ordinal))
+def _weighed_korean(numeral: Numeral, scan: Scan) -> Numeral | None:
+    """Each digit's syllable starts many other words, as 사 does 사원, so a number needs a counter after it."""
+    written = scan.text[numeral.start : numeral.end]
+    counter = _KOREAN_COUNTED.match(scan.text, numeral.end)
+    if scan.before(numeral.start, 1).isdecimal() or not (counter or len(written) > 1):
+        return None
+    if len(written) == 1 and counter and (written == "이" or not counter[0].startswith(" ")):
+        return None
+    return replace(numeral, weight=Weight.FIRM if counter and numeral.number != 1 else Weight.SILENT)

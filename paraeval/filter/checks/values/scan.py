@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
+from paraeval.filter.checks.cleaning import fold
 from paraeval.filter.checks.values.records import Numeral
 from paraeval.filter.problems import Span
 
@@ -12,20 +13,36 @@ _FIRST = "\x01"
 _REST = "\x02"
 _TAKEN = "\x03"
 _NO_MARKS = str.maketrans(_FIRST + _REST + _TAKEN, "   ")
-_EDGE = "(?:(?<![a-zß-ÿ])|(?![a-zß-ÿ]))"
+LETTER = "[a-zß-ÿа-я\u0621-\u0652\u0900-\u0963]"
+"""Of the scripts whose words are read, those that put spaces between them."""
+_EDGE = f"(?:(?<!{LETTER})|(?!{LETTER}))"
+_FEET_AND_INCHES = re.compile(r"(?<![\d.,'])\d{1,3}' ?\d{1,2}(?!\d)(?:\"|”|'')?")
+_FEET_OR_INCHES = re.compile(r"(?<=\d)(?:''|['\"”])(?![\w'])")
+_OPENING_QUOTE = re.compile(r"(?<![\w'])['\"“]")
+
+
+def _with_primes(text: str) -> str:
+    """With the marks for feet and inches in place of the quotes that were typed for them."""
+    text = _FEET_AND_INCHES.sub(_primes, text)
+    return text if _OPENING_QUOTE.search(text) else _FEET_OR_INCHES.sub(_primes, text)
+
+
+def _primes(match: re.Match[str]) -> str:
+    return match[0].replace("''", "″ ").translate(str.maketrans("'\"”", "′″″"))
 
 
 def pattern(*alternatives: str) -> re.Pattern[str]:
-    r"""A pattern in which `{name}` is a numeral, and `\b` is anywhere but between two Latin letters."""
+    r"""A pattern in which `{name}` is a numeral, and `\b` is anywhere but inside a word of a spaced script."""
     source = re.sub(r"\{([a-z]+)\}", rf"(?P<\1>{_FIRST}{_REST}*+)", "|".join(alternatives))
     return re.compile(source.replace(r"\b", _EDGE))
 
 
 class Scan:
-    """What is still unread in a folded text. Every character keeps its place."""
+    """What is still unread in a text, once it is folded. Every character keeps its place."""
 
     def __init__(self, text: str, lang: str) -> None:
-        self.text = text
+        self.cased = text
+        self.text = text = _with_primes(fold(text))
         self.lang = lang
         self._numerals: dict[int, Numeral] = {}
         self._characters = list(text.translate(_NO_MARKS))
