@@ -36,7 +36,7 @@ _TAIL = 60
 def check(source: str, prediction: str, lang: str) -> list[Problem]:
     source = source.rstrip()
     prediction = prediction.rstrip()
-    if prediction.endswith(HIDDEN):
+    if not prediction or prediction.endswith(HIDDEN):
         return []
     sure = _ends_open(source, prediction) or _ends_on(_NEVER_LAST, source, prediction, lang)
     suspicious = sure or _is_start_of(source, prediction)

@@ -16,7 +16,8 @@ _QUOTED = regex.compile(
 _ENDING = " .,;:!?。，！？"
 _AS_STRING = regex.compile(
     r"(?:\b(?:print|output|return|display|show|type|typing|enter|click|tap|press|select|choose|search|repl|label|name"
-    r"|call(?!\w* (?:on|for|it)\b)|title|word|phrase|string|value|message|error|password|button|option|status|set|clic|klick|digit|escrib"
+    r"|call(?!\w* (?:on|for|it)\b)|title|word|phrase"
+    r"|string|value|message|error|password|button|option|status|set|clic|klick|digit|escrib"
     r"|transl|renam|letter|spell|count\b|revers|rhym|synonym|defin|contain|sentence|text|file"
     r"|palab|palav|wort|mot\b|parol|нажм|введ|слов|кнопк)\w*+|点击|點擊|按下|输[入出]|輸[入出]|显示|选择|選擇)"
     r"(?: \w{1,6}){0,2}:? ?.$",

@@ -178,6 +178,7 @@ def test_an_ending_that_a_whole_clause_may_have_is_only_a_doubt():
         ("xx", "Sannu da zuwa gida.", "Barka da zuwa gida."),
         ("en", "Five \ud800 cats.", "5 cats."),
         ("en", SOURCE, ""),
+        ("en", SOURCE, "\u200b"),
     ],
 )
 def test_a_faithful_rewrite_has_no_problem(lang, source, prediction):

@@ -282,3 +282,9 @@ def test_values_far_apart_are_no_change():
     source, prediction = f"We sold 12 chairs. {filler}Rain fell.", f"We sold chairs. {filler}Rain fell on 15 towns."
     [problem] = find_problems(source, prediction, "en")
     assert not problem.sure
+
+
+@pytest.mark.parametrize("lang", ["km", "ta", "yo"])
+def test_a_language_with_few_or_no_rules_has_its_digits_checked(lang):
+    [problem] = find_problems("5 kg", "6 kg", lang)
+    assert problem.sure

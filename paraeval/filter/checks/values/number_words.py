@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import re
 import unicodedata
@@ -10,6 +11,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from unicode_rbnf import RbnfEngine
+from unicode_rbnf.engine import NoRuleForNumberError
 
 from paraeval.filter.checks.cleaning import fold
 from paraeval.filter.checks.values.records import Numeral
@@ -243,6 +245,9 @@ def _spellings(engines: list[RbnfEngine], number: int, kind: str) -> list[str]:
         names = [name for name in public if name.startswith(f"spellout-{kind}")]
         if kind == "cardinal" and "spellout-numbering" in public:
             names.append("spellout-numbering")
-        if names:
+        if not names:
+            continue
+        # Some languages' rules stop short of the largest numbers, or have gaps.
+        with contextlib.suppress(NoRuleForNumberError):
             spellings |= set(engine.format_number(number, ruleset_names=names).text_by_ruleset.values())
     return sorted(fold(unicodedata.normalize("NFC", spelling)).replace("-", " ") for spelling in spellings)
