@@ -111,6 +111,7 @@ def problems(lang, one, other):
         ("zh", "千分之三", "0.3%"),
         ("zh", "12万6", "126000"),
         ("zh", "两千五", "2500"),
+        ("zh", "一半", "50%"),
         ("zh", "1米75", "175厘米"),
         ("en", "two or three hundred", "200 or 300"),
         ("en", '27"', "27 inches"),
@@ -235,6 +236,7 @@ def test_a_changed_value_is_sure_and_spans_all_of_it(lang, one, other, kind):
         ("hi", "साढ़े तीन लाख रुपये", "350000 रुपये"),
         ("ar", "ساعتين و15 دقيقة", "135 دقيقة"),
         ("zh", "七折", "原价的70%"),
+        ("it", "non più di otto", "meno di nove"),
     ],
 )
 def test_what_a_faithful_rewrite_could_do_is_only_suspicious(lang, one, other):

@@ -27,6 +27,7 @@ _INCLUSIVE = pattern(
     r"\b(?:at least|at most|up to|through|from|max\w*|minimum|no \w+ than",
     r"(?:or|and) (?:\w+er|more|less|above|below|up)",
     r"pelo menos|al menos|au moins|m[aáií][xn]imo|partir|até|hasta|jusqu|o[u]? m[aáe]\w+|ou plus",
+    r"non (?:\w+ )?(?:più|meno)|या (?:अधिक|ज़्यादा|कम)|не (?:более|менее|больше|меньше)",
     r"mindestens|höchstens|ab|bis|almeno|fino|до|от)\b|\+|以[上下内]|至少|最多|满|이[상하]",
 )
 _TIMES = pattern(

@@ -87,6 +87,8 @@ def join_composites(scan: Scan) -> None:
 
 def _add_half(scan: Scan, match: re.Match[str]) -> None:
     """The half in "a million and a half" is half a million."""
+    if scan.text[slice(*match.span())] == "一半":  # This is "one half".
+        return
     whole = scan.numeral(match, "whole").number
     step = next((scale for scale in (1e9, 1e6) if whole >= scale), 1)
     scan.mark(Numeral(*match.span(), whole + step / 2))
