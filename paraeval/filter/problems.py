@@ -42,7 +42,7 @@ _IN_WORDS = {
     Kind.NUMBER: "a number changed",
     Kind.UNIT: "a unit changed",
     Kind.DATE_TIME: "a date or time changed",
-    Kind.VERBATIM: "an address, code or placeholder changed",
+    Kind.VERBATIM: "an address, code, formula, quotation or placeholder changed",
     Kind.LANGUAGE: "not in the source's language",
     Kind.CUT_OFF: "stops before its end",
     Kind.WRAPPER: "has a chat model's remarks around it",
