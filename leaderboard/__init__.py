@@ -1,4 +1,4 @@
 """A public leaderboard: suites, checks of submissions, ranks and the site.
 
-Each room imports only those below it: `cli`, `output`, `jobs`, `judging`, `tasks`, `store`.
+`cli` imports `jobs`, which imports `store`.
 """

@@ -1,7 +1,4 @@
-"""`paraeval leaderboard`: flags in, one call to `jobs` and one to `output`.
-
-Installed packages name `leaderboard.cli:leaderboard` as their entry point, so the group is imported here.
-"""
+"""`paraeval leaderboard`, and the site that it writes. Installed packages name this module as their entry point."""
 
 from leaderboard.cli.commands import leaderboard
 

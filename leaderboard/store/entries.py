@@ -1,4 +1,4 @@
-"""Reads a submission's folder, with every problem that shows without the suite's data.
+"""Finds and reads entries' folders, with every problem that shows without the suite's data.
 
 Only two regular files of a bounded size are ever opened, and only as text.
 """
@@ -10,20 +10,22 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from leaderboard.store import folders, metadata, pinned
-from leaderboard.store.metadata import Metadata, unfilled
-from leaderboard.store.pinned import Pinned
-from leaderboard.store.suites import AUGMENTATION, FOLDER_NAME, Suite, fingerprint
+from leaderboard.store import metadata, suites
+from leaderboard.store.metadata import EntryMetadata, PinnedFile, unfilled
+from leaderboard.store.suites import AUGMENTATION, FOLDER_NAME, SUBMISSIONS, Suite, children, fingerprint, is_folder
 from paraeval.core.corpus import clean_all
-from paraeval.core.errors import InputError, counted
+from paraeval.core.errors import InputError, counted, unknown
 from paraeval.jobs.baselines import TRIVIAL
 from paraeval.readers.sheet import filled_length
 from paraeval.readers.text import decode_lines
 
+README = SUBMISSIONS / "README.md"
 PREDICTIONS = "predictions.txt"
 METADATA = "metadata.toml"
 PINNED = "pinned.toml"
 MOST_BYTES = {PREDICTIONS: 10_000_000, METADATA: 20_000, PINNED: 500_000}
+STANDARD = "standard"
+ASSISTED = "assisted"
 AUGMENTATION_CANDIDATES = 5
 _LONGEST_LINE = 1000
 _LONGEST_FOLDER = 64
@@ -31,28 +33,34 @@ _GZIP_START = b"\x1f\x8b"
 
 
 @dataclass(eq=False)
-class Entry:
+class BoardEntry:
     """`groups` has each source's lines. It is empty where they could not be read.
 
     Those of a baseline and of a `pinned` file come only when they are needed, since they take the suite's data.
+    `strays` has a message for each file that does not belong in its folder.
     """
 
-    suite: str
+    suite: Suite
     system: str
-    metadata: Metadata = field(default_factory=unfilled)
+    metadata: EntryMetadata = field(default_factory=unfilled)
     groups: list[list[str]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    strays: list[str] = field(default_factory=list)
     baseline: bool = False
-    pinned: Pinned | None = None
+    pinned: PinnedFile | None = None
 
     @property
     def path(self) -> str:
-        return (folders.SUBMISSIONS / self.suite / self.system).as_posix()
+        return (SUBMISSIONS / self.suite.name / self.system).as_posix()
+
+    @property
+    def result_path(self) -> str:
+        return (suites.RESULTS / self.suite.name / f"{self.system}.json").as_posix()
 
     @property
     def called(self) -> str:
         """As a message names it."""
-        return f"the {self.system} baseline of {self.suite}" if self.baseline else self.path
+        return f"the {self.system} baseline of {self.suite.name}" if self.baseline else self.path
 
     @property
     def files(self) -> list[str]:
@@ -64,6 +72,12 @@ class Entry:
         """What a message calls its lines, before the number of one."""
         return f"{self.path}, among the lines that {PINNED} picks" if self.pinned else f"{self.path}/{PREDICTIONS}"
 
+    @property
+    def track(self) -> str:
+        declared = self.metadata
+        is_reranked = declared.reranker and not self.suite.allow_rerankers
+        return ASSISTED if is_reranked or declared.uses_references or declared.uses_exemplars else STANDARD
+
     @functools.cached_property
     def sha256(self) -> str:
         return self.pinned.sha256(self.metadata.candidates) if self.pinned else fingerprint(self.groups)
@@ -73,27 +87,49 @@ class Entry:
         return f"{self.lines_name}, line {source_index * len(self.groups[0]) + 1}"
 
 
+def paths() -> list[Path]:
+    """All that lies where an entry should, and whatever lies where a suite's folder should but is none."""
+    found = []
+    for path in children(SUBMISSIONS):
+        if is_folder(path):
+            found += children(path)
+        elif path != README:
+            found.append(path)
+    return found
+
+
+def path_problem(path: Path) -> str | None:
+    """The problem with an entry's path, if it is not submissions/SUITE/NAME."""
+    if path.parent.parent != SUBMISSIONS or suites.is_linked(path.parent):
+        return f"{path.as_posix()!r} is not an entry's folder, or is behind a link. Give it as submissions/SUITE/NAME."
+    if path.parent.name not in suites.names():
+        return f"{path.as_posix()}: {unknown('suite', path.parent.name, suites.names())}"
+    return None
+
+
 def name_problem(system: str) -> str | None:
     if system in TRIVIAL:
         return f"{system!r} is a baseline's name. Choose another."
     if not FOLDER_NAME.fullmatch(system) or len(system) > _LONGEST_FOLDER:
-        return (
-            f"{system!r} cannot name a folder here. Use up to {_LONGEST_FOLDER} of a-z and 0-9, joined by - or a dot."
-        )
+        return f"{system!r} cannot name a folder. Use up to {_LONGEST_FOLDER} of a-z and 0-9, joined by - or a dot."
     return None
 
 
-def read(suite: Suite, folder: Path) -> Entry:
-    entry = Entry(suite.name, folder.name)
+def read_all(suite: Suite) -> list[BoardEntry]:
+    return [read(suite, folder) for folder in children(SUBMISSIONS / suite.name)]
+
+
+def read(suite: Suite, folder: Path) -> BoardEntry:
+    entry = BoardEntry(suite, folder.name)
     if problem := name_problem(entry.system):
         entry.problems.append(f"{entry.path}: {problem}")
-    if not folders.is_folder(folder):
+    if not is_folder(folder):
         kind = "a link" if folder.is_symlink() else "not a folder"
         entry.problems.append(f"{entry.path} is {kind}. Give a folder that holds {PREDICTIONS} and {METADATA}.")
         return entry
-    for path in folders.children(folder):
+    for path in children(folder):
         if path.name not in MOST_BYTES:
-            entry.problems.append(f"{entry.path}: {path.name!r} is neither {PREDICTIONS} nor {METADATA}. Remove it.")
+            entry.strays.append(f"{entry.path}: {path.name!r} is neither {PREDICTIONS} nor {METADATA}. Remove it.")
     candidates = _read_metadata(entry, folder / METADATA)
     if suite.scoring.task == AUGMENTATION:
         if candidates not in (None, AUGMENTATION_CANDIDATES):
@@ -113,7 +149,7 @@ def read(suite: Suite, folder: Path) -> Entry:
     return entry
 
 
-def _read_metadata(entry: Entry, path: Path) -> int | None:
+def _read_metadata(entry: BoardEntry, path: Path) -> int | None:
     """Gives the number of lines for each source, if the file can be read."""
     try:
         entry.metadata, problems = metadata.parse(f"{entry.path}/{METADATA}", _lines(entry, path))
@@ -124,10 +160,10 @@ def _read_metadata(entry: Entry, path: Path) -> int | None:
     return entry.metadata.candidates
 
 
-def _read_pinned(entry: Entry, folder: Path) -> Pinned:
+def _read_pinned(entry: BoardEntry, folder: Path) -> PinnedFile:
     if os.path.lexists(folder / PREDICTIONS):
         raise InputError(f"{entry.path} has both {PREDICTIONS} and {PINNED}. Remove one.")
-    named = pinned.parse(f"{entry.path}/{PINNED}", _lines(entry, folder / PINNED))
+    named = metadata.parse_pinned(f"{entry.path}/{PINNED}", _lines(entry, folder / PINNED))
     if named.keep is not None and not (entry.metadata.reranker or entry.problems):
         raise InputError(
             f"{entry.path}/{PINNED} keeps only some lines. Name what chose them as reranker in {METADATA}."
@@ -135,7 +171,7 @@ def _read_pinned(entry: Entry, folder: Path) -> Pinned:
     return named
 
 
-def _read_predictions(entry: Entry, path: Path) -> list[str]:
+def _read_predictions(entry: BoardEntry, path: Path) -> list[str]:
     lines = _lines(entry, path)
     too_long = [number for number, line in enumerate(lines, 1) if len(line) > _LONGEST_LINE]
     if too_long:
@@ -146,7 +182,7 @@ def _read_predictions(entry: Entry, path: Path) -> list[str]:
     return clean_all([line[:_LONGEST_LINE] for line in lines], str)
 
 
-def _lines(entry: Entry, path: Path) -> list[str]:
+def _lines(entry: BoardEntry, path: Path) -> list[str]:
     name = f"{entry.path}/{path.name}"
     if path.is_symlink():
         raise InputError(f"{name} is a link, which could lead out of the folder. Put the file itself there.")

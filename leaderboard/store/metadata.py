@@ -1,24 +1,21 @@
-"""What an entry says of itself."""
+"""What an entry says of itself in `metadata.toml`, and the file that it may name in `pinned.toml`."""
 
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
-from leaderboard.store.suites import Rules, toml_lines
-from paraeval.core import records
-from paraeval.core.errors import InputError
+from leaderboard.store.suites import fingerprint, toml_lines
+from paraeval.core import datasets, records
+from paraeval.core.errors import InputError, unknown
 from paraeval.core.records import Document, Record, SettingError, Several
 from paraeval.output.escaping import plain
 
 FORMAT = 1
-STANDARD = "standard"
-ASSISTED = "assisted"
-TRACKS = (STANDARD, ASSISTED)
 _LONGEST_NAME = 80
 _LONGEST_TEXT = 500
 _MOST_LISTED = 30
@@ -76,7 +73,7 @@ _FILLED = AfterValidator(_filled)
 _FEW = AfterValidator(_few)
 
 
-class Metadata(Record):
+class EntryMetadata(Record):
     """The keys of `metadata.toml`. Their descriptions are the comments of a new entry's file."""
 
     name: Annotated[_Name, _FILLED] = Field(description="As the board shows it.")
@@ -106,15 +103,10 @@ class Metadata(Record):
             raise SettingError("A reranker and a candidate_pool above 1 go together. Give both, or neither.")
         return reranker
 
-    def track(self, rules: Rules) -> str:
-        is_reranked = self.candidate_pool > 1 or self.reranker
-        had_help = (is_reranked and not rules.allow_rerankers) or self.uses_references or self.uses_exemplars
-        return ASSISTED if had_help else STANDARD
 
-
-def unfilled(name: str = "", *, description: str = "", candidates: int = 1) -> Metadata:
+def unfilled(name: str = "", *, description: str = "", candidates: int = 1) -> EntryMetadata:
     """Metadata that no author has filled in, and so is not validated: a new entry's, a baseline's or a faulty one."""
-    return Metadata.model_construct(
+    return EntryMetadata.model_construct(
         name=name,
         authors=(),
         links=(),
@@ -130,14 +122,14 @@ def unfilled(name: str = "", *, description: str = "", candidates: int = 1) -> M
     )
 
 
-def as_toml(metadata: Metadata) -> str:
+def as_toml(metadata: EntryMetadata) -> str:
     blocks = [toml_lines({"format": FORMAT})]
     for key, value in metadata.model_dump().items():
-        blocks.append(f"# {Metadata.model_fields[key].description}\n{toml_lines({key: value})}")
+        blocks.append(f"# {EntryMetadata.model_fields[key].description}\n{toml_lines({key: value})}")
     return "\n".join(blocks)
 
 
-def parse(path: str, lines: Sequence[str]) -> tuple[Metadata, list[str]]:
+def parse(path: str, lines: Sequence[str]) -> tuple[EntryMetadata, list[str]]:
     """The metadata and all its problems. Of faulty metadata, only what other checks need is kept, where it is sound.
 
     Raises:
@@ -150,10 +142,69 @@ def parse(path: str, lines: Sequence[str]) -> tuple[Metadata, list[str]]:
     except InputError as error:
         messages.append(str(error))
     values = {key: value for key, value in document.content.items() if key != "format"}
-    problems = records.problems(Metadata, values)
+    problems = records.problems(EntryMetadata, values)
     if not problems:
-        return Metadata.model_validate(values), messages
+        return EntryMetadata.model_validate(values), messages
     messages += map(document.describe, problems)
     faulty_keys = {problem.keys[0] for problem in problems}
     sound = {key: value for key, value in values.items() if key not in faulty_keys}
     return unfilled(sound.get("name", ""), candidates=sound.get("candidates", 1)), messages
+
+
+class PinnedFile(Record):
+    """A file of the data registry in place of predictions, so that others' outputs stay out of the repository.
+
+    `file` has adjacent lines for each item of the suite's data, or with the two columns is a table.
+    `keep` has the numbers of the lines that count, as they would stand in `predictions.txt`. The others are blank.
+    """
+
+    format: int = FORMAT
+    file: str = Field(description="A name from paraeval/core/corpora.json.")
+    source_column: str = ""
+    prediction_column: str = ""
+    keep: Several[Annotated[int, Field(ge=1)]] | None = None
+
+    @field_validator("file")
+    @classmethod
+    def _is_in_the_registry(cls, file: str) -> str:
+        name = file.removeprefix(datasets.PINNED)
+        if name not in datasets.pins():
+            raise unknown("data file", name, datasets.pins())
+        return name
+
+    @model_validator(mode="after")
+    def _has_both_columns_or_none(self) -> PinnedFile:
+        if bool(self.source_column) != bool(self.prediction_column):
+            given = "source_column" if self.source_column else "prediction_column"
+            raise SettingError("source_column and prediction_column go together. Give both, or neither.", given)
+        return self
+
+    @property
+    def pin(self) -> Mapping[str, str]:
+        """The file's `url` and `sha256`."""
+        return datasets.pins()[self.file]
+
+    def sha256(self, candidates: int) -> str:
+        """Of all that decides the entry's lines. It needs no download."""
+        choices = self.model_dump(exclude={"format", "file"}, exclude_defaults=True)
+        return fingerprint([self.pin["sha256"], candidates, choices])
+
+    def kept(self, groups: list[list[str]]) -> list[list[str]]:
+        """Each source's lines, blank where `keep` leaves them out."""
+        if self.keep is None:
+            return groups
+        candidates = len(groups[0])
+        line_count = len(groups) * candidates
+        if not self.keep or max(self.keep) > line_count:
+            raise InputError(f"keep takes some of the line numbers from 1 to {line_count}. Mend it, or leave it out.")
+        kept = [[""] * candidates for _ in groups]
+        for number in self.keep:
+            source, position = divmod(number - 1, candidates)
+            kept[source][position] = groups[source][position]
+        return kept
+
+
+def parse_pinned(path: str, lines: Sequence[str]) -> PinnedFile:
+    document = Document.from_toml(path, lines)
+    document.check_format(FORMAT)
+    return document.validate(PinnedFile)

@@ -29,7 +29,7 @@ def submit(write):
 @pytest.fixture
 def scored(monkeypatch):
     """The systems that get scored."""
-    from leaderboard.tasks.base import SuiteTask
+    from leaderboard.jobs.tasks.base import SuiteTask
 
     systems, real = [], SuiteTask.score
     monkeypatch.setattr(SuiteTask, "score", lambda self, entry: (systems.append(entry.system), real(self, entry))[1])

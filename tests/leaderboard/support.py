@@ -4,7 +4,9 @@ import json
 import random
 from pathlib import Path
 
-from leaderboard.store import folders, results
+from leaderboard import store
+from leaderboard.jobs.tasks import task_of
+from leaderboard.store import entries, results
 from tests.harness.support import labelled
 
 SOURCES = [f"{row['text']} big" for row in labelled(40)]
@@ -39,8 +41,19 @@ def rows(suite="toy-1", folder="site"):
     return {row["system"]: row for each in suites(folder) if each["name"] == suite for row in each["entries"]}
 
 
+def task(suite="toy-1"):
+    return task_of(store.suites.read(suite))
+
+
+def edit(path, old, new):
+    assert old in Path(path).read_text()
+    Path(path).write_text(Path(path).read_text().replace(old, new))
+
+
 def forge(name, **changes):
     """Rewrites a result of toy-1 with a checksum to match."""
-    result = results.read(folders.read_suite("toy-1"), name)
-    changes = changes or {"scores": {**result.scores, "chrf++": results.Score(score=99.0, ci=[98.0, 100.0])}}
-    results.write(folders.result_path("toy-1", name), result.model_copy(update=changes))
+    entry = entries.read(store.suites.read("toy-1"), Path("submissions/toy-1", name))
+    entry.baseline = not Path(entry.path).exists()
+    result = results.read(entry)
+    changes = changes or {"scores": {**result.scores, "chrf++": results.MetricScore(score=99.0, ci=[98.0, 100.0])}}
+    results.write(entry, result.model_copy(update=changes))

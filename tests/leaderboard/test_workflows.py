@@ -134,8 +134,10 @@ def test_a_pull_request_is_judged_by_the_base_and_kept_to_one_entry(propose, sub
     (folder / "metadata.toml").unlink()
     (folder / "metadata.toml").symlink_to("../first/metadata.toml")
     write(folder / "code/run.sh", "exit 1")
+    write(folder / ".gitattributes", "* -text")
     checked = propose("odd").out
-    assert all(told in checked for told in ("3 problems", "is a link", "10,000,001 bytes", "'code' is neither"))
+    assert "odd/.gitattributes' is a hidden or system file" in checked
+    assert all(told in checked for told in ("4 problems", "is a link", "10,000,001 bytes", "'code' is neither"))
     assert not Path(folder).exists()
 
     shutil.rmtree("submissions/toy-1/first")

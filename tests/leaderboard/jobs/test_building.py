@@ -8,7 +8,7 @@ import sacrebleu
 
 import paraeval
 from leaderboard.store import results
-from tests.leaderboard.support import REFERENCES, SOURCES, forge, rows, suites, system
+from tests.leaderboard.support import REFERENCES, SOURCES, edit, forge, rows, suites, system
 from tests.support import near
 
 BASELINES = ["copy", "synonym", "shuffle", "constant"]
@@ -95,11 +95,6 @@ def test_only_what_changed_is_rescored(built, submit, write, scored):
     assert "twin.json" not in contents("results/toy-1")
 
 
-def edit(path, old, new):
-    assert old in Path(path).read_text()
-    Path(path).write_text(Path(path).read_text().replace(old, new))
-
-
 @pytest.mark.parametrize(
     ("spoil", "told"),
     [
@@ -109,9 +104,13 @@ def edit(path, old, new):
             lambda: forge("fair", statistics=json.loads(Path("results/toy-1/good.json").read_text())["statistics"]),
             "other statistics",
         ),
-        (lambda: forge("fair", problems=results.Problems(predictions=40, faulty=0, kinds={})), "shares of problems"),
+        (
+            lambda: forge("fair", problems=results.ProblemCounts(predictions=40, faulty=0, kinds={})),
+            "shares of problems",
+        ),
+        (lambda: forge("fair", outputs=3), "another number of outputs"),
         (lambda: forge("fair", statistics=[[1]]), "is damaged"),
-        (lambda: forge("fair", scores={"chrf++": results.Score(score=9)}), "is damaged"),
+        (lambda: forge("fair", scores={"chrf++": results.MetricScore(score=9)}), "is damaged"),
         (lambda: edit("results/toy-1/fair.json", '"chrf++":{"score":', '"chrf++":{"score":1'), "was edited"),
         (lambda: edit("submissions/toy-1/fair/predictions.txt", "x1", "y1"), "the predictions have changed"),
         (lambda: Path("results/toy-1/fair.json").write_text("[]"), "is damaged"),
@@ -137,6 +136,23 @@ def test_a_broken_entry_or_a_copy_hides_and_reorders_nothing(built, submit, writ
     assert (failed.status, rows()) == (1, before)
     assert "Upgrade paraeval" in failed.err
     assert "b&lt;i&gt;" in Path("site/index.html").read_text()
+
+
+@pytest.mark.parametrize("name", [".DS_Store", "._metadata.toml", "Thumbs.db", "a.txt~", ".ipynb_checkpoints/a"])
+def test_what_a_file_manager_leaves_changes_nothing(built, write, name):
+    before = contents("site")
+    for folder in ("submissions", "submissions/toy-1", "submissions/toy-1/good", "suites", "results/toy-1"):
+        write(f"{folder}/{name}", b"\0\5\26\7")
+    assert [built(line).status for line in ("check --no-score", "build")] == [0, 0]
+    assert contents("site") == before
+
+
+def test_another_stray_file_is_named_and_leaves_an_accepted_entry_on_the_board(built, write):
+    before = rows()
+    write("submissions/toy-1/good/notes.txt", "")
+    again = built("build")
+    assert (again.status, "'notes.txt' is neither" in again.err, rows()) == (0, True, before)
+    assert built("check --no-score").status == 1
 
 
 def test_a_renamed_entry_cannot_take_anothers_name(built, submit):
@@ -169,6 +185,6 @@ def test_changed_data_is_refused(built, submit):
 def test_an_error_in_one_entrys_turn_leaves_the_others(built, submit, monkeypatch, step):
     before = rows()
     submit("late", system(0.7, 3))
-    monkeypatch.setattr(f"leaderboard.tasks.generation.Generation.{step}", lambda *_: 1 / 0)
+    monkeypatch.setattr(f"leaderboard.jobs.tasks.generation.GenerationTask.{step}", lambda *_: 1 / 0)
     assert "submissions/toy-1/late could not be scored" in built("build").err
     assert rows() == before

@@ -1,0 +1,12 @@
+"""What each kind of suite does with its data. To add a kind, subclass `SuiteTask` and name it here."""
+
+from leaderboard.jobs.tasks.augmentation import AugmentationTask
+from leaderboard.jobs.tasks.base import Machine, SuiteTask
+from leaderboard.jobs.tasks.generation import AmrTask, ParaphraseTask
+from leaderboard.store.suites import AMR, AUGMENTATION, PARAPHRASE, Suite
+
+TASKS: dict[str, type[SuiteTask]] = {PARAPHRASE: ParaphraseTask, AUGMENTATION: AugmentationTask, AMR: AmrTask}
+
+
+def task_of(suite: Suite, machine: Machine | None = None) -> SuiteTask:
+    return TASKS[suite.scoring.task](suite, machine or Machine())
