@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 
-from paraeval.cli import console, options, typed
+from paraeval.cli import console, flags
 from paraeval.core.errors import InputError
+from paraeval.core.settings import listed
 
-_format = options.choice("--format", ("table", "json", "markdown"), "Form of the list.")
+if TYPE_CHECKING:
+    from paraeval.jobs.configuration import Setup
+
+_format = flags.choice("--format", ("table", "json", "markdown"), "Form of the list.")
 
 
 @click.command()
@@ -20,7 +25,7 @@ def metrics(metric: Sequence[str], format: str) -> None:
     from paraeval.metrics import registry
     from paraeval.output import catalogue
 
-    classes = list(map(registry.metric_class, options.listed(metric) or registry.names()))
+    classes = list(map(registry.metric_class, listed(metric) or registry.names()))
     console.emit(catalogue.render(classes, format, in_full=bool(metric)))
 
 
@@ -44,14 +49,15 @@ def list_models(format: str) -> None:
 
 @models.command()
 @click.argument("name", nargs=-1)
-@click.option("--lang", metavar="CODE", help="Only this language's models. By default, also those for other languages.")
-@options.together(options.metrics, options.tuning, options.encoder)
-@typed.gather(scoring=typed.ScoringFlags)
-def download(name: Sequence[str], metrics: Sequence[str], scoring: typed.ScoringFlags) -> None:
-    """Download the named models, or those that `score` would use with the same flags."""
+@flags.together(flags.metrics, flags.setup("lang", "normalize", "options", "filter_model", "model", "layer", "fast"))
+def download(name: Sequence[str], metrics: Sequence[str], setup: Setup) -> None:
+    """Download the named models, or those that `score` would use with the same flags.
+
+    Without --lang, the models for other languages than English come too.
+    """
     from paraeval.jobs.downloads import checkpoints_for
 
-    checkpoints = checkpoints_for(name, options.listed(metrics), scoring.setup())
+    checkpoints = checkpoints_for(name, metrics, setup)
     if not checkpoints:
         console.say("These metrics use no model.")
     for checkpoint in checkpoints:
@@ -67,7 +73,7 @@ def cache(context: click.Context) -> None:
 
 
 @cache.command()
-@options.choice("--format", ("table", "json"), "Form of the answer.")
+@flags.choice("--format", ("table", "json"), "Form of the answer.")
 def show(format: str) -> None:
     """Say where the cache is and what it holds."""
     from paraeval.engine.cache import Cache

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from paraeval.cli import console, options, typed
+from paraeval.cli import console, flags
+from paraeval.core.declarations import setting
 
 if TYPE_CHECKING:
+    from paraeval.jobs.configuration import Setup
     from paraeval.jobs.selected import Selection
     from paraeval.results.segments import Row
 
@@ -25,18 +27,6 @@ class _MetricName(click.Choice[str]):
         return str(value)
 
 
-@dataclass(frozen=True, kw_only=True)
-class RuleFlags:
-    """The fields of `Rules`, which `--help` must not import."""
-
-    top: int | None
-    min: float | None
-    max: float | None
-    max_overlap: float | None
-    keep: Sequence[str]
-    label_column: str | None
-
-
 @dataclass(frozen=True)
 class Destination:
     path: str
@@ -45,13 +35,15 @@ class Destination:
 
 
 @dataclass(frozen=True, kw_only=True)
-class RowFlags:
+class RowOutputs:
     """Where the rows go."""
 
-    output: str | None
-    rejected: str | None
-    sentences: str | None
-    format: str | None
+    output: str | None = setting(
+        None, "Write the kept rows here, not to standard output.", flags=["-o", "--output"], metavar="FILE"
+    )
+    rejected: str | None = setting(None, "Write the other rows here, each with its reason.", metavar="FILE")
+    sentences: str | None = setting(None, "Write the Filter's grade and problems for each part.", metavar="FILE")
+    format: str | None = setting(None, "By default the file's suffix, or jsonl.", choices=_FORMATS)
 
     def destinations(self, inputs: Sequence[str]) -> list[Destination]:
         """`--format` is for the kept rows. The others take it only if their file's suffix names no format."""
@@ -96,21 +88,21 @@ class RowFlags:
 @click.option(
     "--label-column", metavar="NAME", help="Rows that differ in it do not compete.  [default: label, intent...]"
 )
-@options.once("-o", "--output", help="Write the kept rows here, not to standard output.")
-@options.once("--rejected", help="Write the other rows here, each with its reason.")
-@options.sentences
-@click.option("--format", type=click.Choice(_FORMATS), help="By default the file's suffix, or jsonl.")
-@options.together(options.unwrap, options.language, options.files, options.tuning, options.encoder, options.endpoint)
-@options.together(options.machine, options.cluster)
-@typed.gather(rules=RuleFlags, rows=RowFlags, files=typed.FileFlags, scoring=typed.ScoringFlags)
+@flags.together(flags.record("rows", RowOutputs()), flags.unwrap, flags.files(), flags.setup(without=["pick"]))
 def select(
     preds: str,
+    *,
+    top: int | None,
+    min: float | None,
+    max: float | None,
     by: str,
+    max_overlap: float | None,
+    keep: Sequence[str],
+    label_column: str | None,
+    rows: RowOutputs,
     unwrap: bool,
-    rules: RuleFlags,
-    rows: RowFlags,
-    files: typed.FileFlags,
-    scoring: typed.ScoringFlags,
+    files: flags.InputFiles,
+    setup: Setup,
 ) -> None:
     """Keep each source's best candidates.
 
@@ -122,10 +114,9 @@ def select(
     from paraeval.jobs.candidates import Rules
     from paraeval.jobs.selection import select_from
 
-    checked_rules = Rules(**asdict(rules))
-    inputs = files.inputs([preds], pool_systems=True)
-    destinations = rows.destinations([*inputs.paths, *scoring.paths])
-    setup = scoring.setup()
+    checked_rules = Rules(top=top, min=min, max=max, max_overlap=max_overlap, keep=keep, label_column=label_column)
+    inputs = replace(files, label_column=label_column).inputs([preds], pool_systems=True)
+    destinations = rows.destinations([*inputs.paths, *setup.settings.paths])
     with spools.on_disk(), setup.resumable() as journal:
         with any_length():
             (corpus,) = inputs.read()

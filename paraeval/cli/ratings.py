@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 
-from paraeval.cli import console, options, typed
+from paraeval.cli import console, flags
 from paraeval.core.errors import InputError
 
-_gather = typed.gather(
-    table=typed.TableFlags, scoring=typed.ScoringFlags, sampling=typed.SamplingFlags, style=typed.FormatFlags
-)
+if TYPE_CHECKING:
+    from paraeval.jobs.configuration import Setup
+    from paraeval.results.resampling import Resampling
+
+_rating_table = flags.table("source", "prediction", "reference", "rating")
 
 
 @click.command()
@@ -20,18 +23,16 @@ _gather = typed.gather(
 @click.option(
     "--sample", type=click.IntRange(10), metavar="N", default=400, show_default=True, help="Pairs of each such set."
 )
-@options.together(options.metrics, options.language, options.rating_table, options.tuning, options.encoder)
-@options.together(options.endpoint, options.table_output, options.sampling, options.machine)
-@_gather
+@flags.together(flags.metrics, _rating_table, flags.style, flags.resampling, flags.setup(without=["pick", "ray"]))
 def correlate(
     ratings: str | None,
     benchmark: bool,
     sample: int,
     metrics: Sequence[str],
-    table: typed.TableFlags,
-    scoring: typed.ScoringFlags,
-    sampling: typed.SamplingFlags,
-    style: typed.FormatFlags,
+    table: flags.TableReading,
+    style: flags.TableStyle,
+    resampling: Resampling,
+    setup: Setup,
 ) -> None:
     """Say how well metrics agree with ratings.
 
@@ -45,9 +46,9 @@ def correlate(
 
     if benchmark == (ratings is not None):
         raise InputError("Give either a table of ratings or --benchmark.")
-    if options.is_given("sample") and not benchmark:
+    if flags.is_given("sample") and not benchmark:
         raise InputError("--sample is the size of each set in --benchmark. Your own ratings are all used.")
-    chosen, setup, resampling = options.listed(metrics) or None, scoring.setup(), sampling.resampling()
+    chosen = metrics or None
     if benchmark:
         from paraeval.jobs.benchmark import run_benchmark
         from paraeval.output.benchmark import render as render_benchmark
@@ -63,21 +64,20 @@ def correlate(
 
 @click.command("train-filter")
 @click.argument("ratings")
-@options.once("-o", "--output", metavar="MODEL.json", required=True, help="Where to write the model.")
-@options.choice("--features", ("full", "fast", "paper"), "fast: those of --fast. paper: BERTScore and word overlap.")
+@flags.once("-o", "--output", metavar="MODEL.json", required=True, help="Where to write the model.")
+@flags.choice("--features", ("full", "fast", "paper"), "fast: those of --fast. paper: BERTScore and word overlap.")
 @click.option("--folds", type=click.IntRange(2), metavar="N", default=5, show_default=True, help="Of cross-validation.")
-@options.choice("--format", ("table", "json", "markdown"), "Form of the results.")
-@options.together(options.language, options.rating_table, options.sampling, options.machine)
-@_gather
+@flags.choice("--format", ("table", "json", "markdown"), "Form of the results.")
+@flags.together(_rating_table, flags.resampling, flags.setup("lang", "precision", "device", "jobs", "cache"))
 def train_filter(
     ratings: str,
     output: str,
     features: str,
     folds: int,
-    table: typed.TableFlags,
-    scoring: typed.ScoringFlags,
-    sampling: typed.SamplingFlags,
-    style: typed.FormatFlags,
+    format: str,
+    table: flags.TableReading,
+    resampling: Resampling,
+    setup: Setup,
 ) -> None:
     """Fit a Filter to your own ratings.
 
@@ -93,7 +93,7 @@ def train_filter(
         raise InputError("The results go to standard output. Give the model a file name, such as -o filter.json.")
     check_outputs([output], [ratings])
     rated = read_ratings(ratings, table.encoding, table.columns)
-    fit = fit_filter(rated, features, folds, scoring.setup(), sampling.resampling())
+    fit = fit_filter(rated, features, folds, setup, resampling)
     fit.model.save(output)
-    console.emit(render_fit(fit, sampling.resampling(), style.format))
+    console.emit(render_fit(fit, resampling, format))
     console.say(f"Wrote {output}. Score with it through --filter-model.")

@@ -161,8 +161,8 @@ class ScoringFlags:
             cache=not self.no_cache,
             ray=self.ray,
         )
-        resources = dataclasses.replace(setup.resources, jobs=self.jobs or 0)
-        return dataclasses.replace(setup, resources=resources, watch=console.progress)
+        settings = dataclasses.replace(setup.settings, jobs=self.jobs or 0)
+        return dataclasses.replace(setup, settings=settings, watch=console.progress)
 
 
 @dataclass(frozen=True, kw_only=True)

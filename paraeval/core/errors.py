@@ -55,6 +55,14 @@ class InputError(ParaevalError, ValueError):
     """
 
 
+class SettingError(InputError):
+    """A value that a record cannot take. A validator of the whole record names the `key` to blame."""
+
+    def __init__(self, message: str, key: str = "") -> None:
+        super().__init__(message)
+        self.key = key
+
+
 class ModelError(ParaevalError):
     """A model or other resource that is missing or unfit for the job.
 

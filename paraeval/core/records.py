@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import pydantic
 
 from paraeval.core.errors import InputError, unknown
+from paraeval.core.errors import SettingError as SettingError
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails
@@ -63,14 +64,6 @@ def _without_repeats(values: tuple[_Value, ...]) -> tuple[_Value, ...]:
 
 Several = Annotated[tuple[_Value, ...], pydantic.BeforeValidator(_as_tuple), pydantic.AfterValidator(_without_repeats)]
 """A field such as `seeds: Several[int]` takes one value or a list of them, and drops repeats."""
-
-
-class SettingError(InputError):
-    """A value that a record cannot take. A validator of the whole record names the `key` to blame."""
-
-    def __init__(self, message: str, key: str = "") -> None:
-        super().__init__(message)
-        self.key = key
 
 
 @dataclass(frozen=True)

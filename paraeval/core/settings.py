@@ -1,47 +1,40 @@
-"""The choices of one run that concern more than one metric."""
+"""The settings that every job shares: how to score, on what machine, and how to resample."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from paraeval.core.errors import InputError, unknown
+from paraeval.core.declarations import setting
+from paraeval.core.errors import InputError
 
 PRECISIONS = ("fp32", "int8", "fp16")
 DEVICES = ("auto", "cpu", "cuda")
-PICKS = ("all", "first", "best")
 _OWN_REQUEST_FIELDS = ("model", "messages", "n", "stream")
 
 
-@dataclass(frozen=True)
-class Settings:
-    """`model` and `layer` choose the encoder. `endpoint` is the base URL of an OpenAI-compatible server.
+def listed(given: str | Iterable[object]) -> tuple[str, ...]:
+    """The names in a text with commas, or in a list of such texts.
 
-    Unless `lang_given`, English stands in for `lang` until the corpus shows another language.
-    `extra_body` is sent to that server, and is in the form that `parse_extra_body` gives.
+    >>> listed(["bleu, ter", "chrf"])
+    ('bleu', 'ter', 'chrf')
     """
+    texts = [given] if isinstance(given, str) else [str(entry) for entry in given if entry]
+    return tuple(name.strip() for text in texts for name in text.split(",") if name.strip())
 
-    lang: str = "en"
-    lang_given: bool = False
-    normalize: tuple[str, ...] = ()
-    model: str | None = None
-    layer: int | None = None
-    fast: bool = False
-    precision: str = "fp32"
-    device: str = "auto"
-    pick: str = "all"
-    endpoint: str | None = None
-    extra_body: str = ""
 
-    def __post_init__(self) -> None:
-        for kind, known in (("precision", PRECISIONS), ("device", DEVICES), ("pick", PICKS)):
-            if getattr(self, kind) not in known:
-                raise unknown(kind, str(getattr(self, kind)), known)
-        if self.fast and self.model:
-            raise InputError("--fast chooses the model. Give either --fast or --model.")
-        if self.layer is not None and not isinstance(self.layer, int):
-            raise InputError(f"The layer must be a whole number, not {self.layer!r}.")
+def _parse_options(given: Mapping[str, object] | Iterable[str]) -> dict[str, object]:
+    if isinstance(given, Mapping):
+        return dict(given)
+    options: dict[str, object] = {}
+    for assignment in [given] if isinstance(given, str) else given:
+        key, equals, value = str(assignment).partition("=")
+        if not equals:
+            raise InputError(f"Cannot read --set {assignment!r}. Write it as METRIC.OPTION=VALUE.")
+        options[key.strip()] = value
+    return options
 
 
 def parse_extra_body(given: str | Mapping[str, object] | None) -> str:
@@ -61,3 +54,63 @@ def parse_extra_body(given: str | Mapping[str, object] | None) -> str:
         if name in fields:
             raise InputError(f"--extra-body cannot set {name!r}, which paraeval sets itself. Take it out.")
     return text if fields else ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How to score. Unless `lang_given`, English stands in for `lang` until the corpus shows another language."""
+
+    lang: str = setting(
+        "en", "Picks tokenizers and models. By default, the language of the text.", metavar="CODE", shown=""
+    )
+    lang_given: bool = False
+    pick: str = setting(
+        "all", "Which of an item's candidates count; best is an oracle.", choices=("all", "first", "best")
+    )
+    normalize: tuple[str, ...] = setting(
+        (), "Any of special, lower, detok, bpe, quotes.", metavar="STEP,...", parse=listed
+    )
+    options: Mapping[str, object] = setting(
+        {}, "An option of a metric.", flags=["--set"], metavar="METRIC.OPTION=VALUE", parse=_parse_options
+    )
+    filter_model: str | None = setting(
+        None, "A model from `paraeval train-filter`, in place of the shipped Filter.", metavar="FILE"
+    )
+    model: str | None = setting(None, "Encoder for relevance and bertscore.", metavar="NAME_OR_DIR")
+    layer: int | None = setting(None, "Its layer; bert-score's by default.", least=-math.inf)
+    fast: bool = setting(False, "Small, fast models for filter, meaning, relevance and bertscore.")
+    endpoint: str | None = setting(
+        None, "An OpenAI-compatible server, such as http://127.0.0.1:8080/v1.", metavar="URL"
+    )
+    extra_body: str = setting(
+        "", "Further fields for each request to that server.", metavar="JSON", parse=parse_extra_body
+    )
+    precision: str = setting("fp32", "int8 is for CPUs, fp16 for CUDA.", choices=PRECISIONS)
+
+    # Where the work is done. None of these is in a signature.
+    device: str = setting("auto", "Where models run.", choices=DEVICES, parse=str)
+    jobs: int | None = setting(None, "Cores to score with; all by default.", least=1)
+    cache: bool = setting(False, "Neither read nor write the result cache.", flags=["--no-cache"])
+    ray: str | None = setting(None, "Run on this Ray cluster.", metavar="ADDRESS")
+
+    def __post_init__(self) -> None:
+        if self.fast and self.model:
+            raise InputError("--fast chooses the model. Give either --fast or --model.")
+
+    @property
+    def metric_options(self) -> Mapping[str, object]:
+        """`options`, with the Filter's model among them. They are keyed `METRIC.OPTION`."""
+        return self.options if self.filter_model is None else {**self.options, "filter.model": self.filter_model}
+
+    @property
+    def paths(self) -> list[str]:
+        """Files that options may name, such as a Filter model or word vectors. No output may replace them."""
+        return [value for value in map(str, self.metric_options.values()) if "." in value or "/" in value]
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How intervals and paired tests resample."""
+
+    resamples: int = setting(1000, "Draw at least this many resamples.", least=20, most=10**6)
+    seed: int = setting(0, "Random seed.", shown="0")

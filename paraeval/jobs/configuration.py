@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import numbers
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypedDict
+from typing import Any, TypedDict, Unpack
 
 from paraeval.core.corpus import Corpus
+from paraeval.core.declarations import updated
 from paraeval.core.errors import InputError
-from paraeval.core.settings import Settings, parse_extra_body
+from paraeval.core.settings import Settings
+from paraeval.core.settings import listed as listed
 from paraeval.engine.compute import Progress
 from paraeval.engine.evaluation import Evaluator, Resources
 from paraeval.engine.journal import Journal
@@ -38,12 +41,18 @@ def _unwatched(models: Models) -> contextlib.AbstractContextManager[None]:
 
 @dataclass(frozen=True)
 class Setup:
-    """All that scoring needs but the metrics and the texts. `options` are keyed `METRIC.OPTION`."""
+    """The settings of a job, and what shows its progress."""
 
     settings: Settings = field(default_factory=Settings)
-    options: Mapping[str, object] = field(default_factory=dict)
-    resources: Resources = field(default_factory=Resources)
     watch: Watcher = _unwatched
+
+    @property
+    def options(self) -> Mapping[str, object]:
+        return self.settings.metric_options
+
+    @functools.cached_property
+    def resources(self) -> Resources:
+        return Resources(self.settings.jobs, self.settings.ray, self.settings.cache)
 
     def with_own_filter(self, metrics: Sequence[AnyMetric]) -> list[AnyMetric]:
         """Whoever names a Filter model of their own wants its score too."""
@@ -77,7 +86,7 @@ class Setup:
 
 
 class Keywords(TypedDict, total=False):
-    """The keywords that the public functions share with `Scorer`, which explains them."""
+    """The types in which Python's callers may give the fields of `Settings`. `Scorer` explains them."""
 
     lang: str | None
     normalize: str | Iterable[str]
@@ -96,61 +105,26 @@ class Keywords(TypedDict, total=False):
     ray: str | None
 
 
-def configure(
-    *,
-    lang: str | None = None,
-    normalize: str | Iterable[str] = (),
-    options: Mapping[str, object] | None = None,
-    filter_model: AnyPath | None = None,
-    model: AnyPath | None = None,
-    layer: int | None = None,
-    fast: bool = False,
-    precision: str = "fp32",
-    device: str = "auto",
-    pick: str = "all",
-    endpoint: str | None = None,
-    extra_body: str | Mapping[str, object] | None = None,
-    jobs: int | None = None,
-    cache: bool = False,
-    ray: str | None = None,
-) -> Setup:
-    if jobs is not None:
-        check_whole("jobs", jobs, least=1)
-    settings = Settings(
-        lang="en" if lang is None else parse_language(lang),
-        lang_given=lang is not None,
-        normalize=parse_steps(listed(normalize or ())),
-        model=None if model is None else os.fspath(model),
-        layer=layer,
-        fast=fast,
-        precision=precision,
-        device=str(device),
-        pick=pick,
-        endpoint=endpoint,
-        extra_body=parse_extra_body(extra_body),
+def configure(**keywords: Unpack[Keywords]) -> Setup:
+    settings = updated(Settings(), keywords)
+    return Setup(
+        replace(
+            settings,
+            lang=parse_language(settings.lang),
+            lang_given=keywords.get("lang") is not None,
+            normalize=parse_steps(settings.normalize),
+        )
     )
-    metric_options = dict(options or {})
-    if filter_model is not None:
-        metric_options["filter.model"] = filter_model
-    return Setup(settings, metric_options, Resources(jobs, ray, cache))
 
 
 def resampling_of(resamples: int, seed: int) -> Resampling:
-    check_whole("resamples", resamples, least=20)
-    check_whole("seed", seed, least=0)
-    return Resampling(int(resamples), int(seed))
+    return updated(Resampling(), {"resamples": resamples, "seed": seed})
 
 
 def check_whole(name: str, value: object, *, least: int) -> None:
     """Python's callers pass no parser of flags on their way in."""
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number of {least} or more, not {value!r}.")
-
-
-def listed(names: str | Iterable[str]) -> list[str]:
-    """Names from a list, or from one string with commas."""
-    entries = names.split(",") if isinstance(names, str) else names
-    return [str(name).strip() for name in entries if name]
 
 
 def listed_metrics(metrics: AnyMetric | Iterable[AnyMetric] | None) -> list[AnyMetric] | None:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Unpack
 
 from paraeval.core.corpus import Corpus
 from paraeval.core.errors import warn
+from paraeval.core.settings import Settings
 from paraeval.jobs.configuration import (
     AnyMetric,
-    AnyPath,
     Column,
     Data,
     Keywords,
@@ -31,6 +31,8 @@ class Scorer:
 
     Args:
         metrics: Names of metrics, or `Metric` classes. With none, each call takes those that suit what it is given.
+
+    Keyword Args:
         lang: The language's code, which picks tokenizers and models. By default, that of each call's texts.
         normalize: Any of `"special"`, `"lower"`, `"detok"`, `"bpe"` and `"quotes"`, to take formatting out.
         options: Metrics' options, as `--set` gives them: `{"rouge-l.stem": True}`.
@@ -56,51 +58,16 @@ class Scorer:
         {'rouge-1': 75.0}
     """
 
-    def __init__(
-        self,
-        metrics: AnyMetric | Iterable[AnyMetric] | None = None,
-        *,
-        lang: str | None = None,
-        normalize: str | Iterable[str] = (),
-        options: Mapping[str, object] | None = None,
-        filter_model: AnyPath | None = None,
-        model: AnyPath | None = None,
-        layer: int | None = None,
-        fast: bool = False,
-        precision: str = "fp32",
-        device: str = "auto",
-        pick: str = "all",
-        endpoint: str | None = None,
-        extra_body: str | Mapping[str, object] | None = None,
-        jobs: int | None = None,
-        cache: bool = False,
-        ray: str | None = None,
-    ) -> None:
-        setup = configure(
-            lang=lang,
-            normalize=normalize,
-            options=options,
-            filter_model=filter_model,
-            model=model,
-            layer=layer,
-            fast=fast,
-            precision=precision,
-            device=device,
-            pick=pick,
-            endpoint=endpoint,
-            extra_body=extra_body,
-            jobs=jobs,
-            cache=cache,
-            ray=ray,
-        )
-        self.__setstate__((listed_metrics(metrics), setup))
+    def __init__(self, metrics: AnyMetric | Iterable[AnyMetric] | None = None, **settings: Unpack[Keywords]) -> None:
+        self.__setstate__((listed_metrics(metrics), configure(**settings).settings))
 
-    def __getstate__(self) -> tuple[list[AnyMetric] | None, Setup]:
+    def __getstate__(self) -> tuple[list[AnyMetric] | None, Settings]:
         """Loaded models stay behind, so a scorer pickles the same before and after use."""
-        return self._metrics, self._setup
+        return self._metrics, self._setup.settings
 
-    def __setstate__(self, state: tuple[list[AnyMetric] | None, Setup]) -> None:
-        self._metrics, self._setup = state
+    def __setstate__(self, state: tuple[list[AnyMetric] | None, Settings]) -> None:
+        self._metrics, settings = state
+        self._setup = Setup(settings)
         self._evaluator = self._setup.evaluator(self._metrics and self._setup.with_own_filter(self._metrics))
 
     def score(

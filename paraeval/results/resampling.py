@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from paraeval.core.arrays import Array
+from paraeval.core.settings import Sampling
 
 Aggregate = Callable[[Array], Array]
 
@@ -50,9 +51,8 @@ class Paired:
 
 
 @dataclass(frozen=True)
-class Resampling:
-    resamples: int = 1000
-    seed: int = 0
+class Resampling(Sampling):
+    """Draws the resamples. The same seed gives the same draws to every system and metric."""
 
     def enough_for(self, tests: int) -> Resampling:
         """With more resamples if need be, so that a clear gap still gets p < 0.01 after Holm's correction."""

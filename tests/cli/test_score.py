@@ -11,8 +11,7 @@ import click
 import pytest
 import sacrebleu
 
-from paraeval.cli import main, options, score
-from paraeval.core import settings
+from paraeval.cli import main, score
 from paraeval.models.loaded import Models
 from paraeval.readers import tables
 from paraeval.results import significance
@@ -226,13 +225,8 @@ def test_metrics_lists_needs_scale_and_direction(run):
 
 def test_the_flags_offer_what_the_library_takes():
     offered = {flag.name: tuple(getattr(flag.type, "choices", ())) for flag in score.compare.params}
-    assert [offered[name] for name in ("precision", "device", "pick", "test")] == [
-        settings.PRECISIONS,
-        settings.DEVICES,
-        settings.PICKS,
-        significance.TESTS,
-    ]
-    assert set(tables.FORMATS) < set(options._LAYOUTS)
+    assert offered["test"] == significance.TESTS
+    assert set(tables.FORMATS) < set(offered["layout"])
 
 
 def test_a_narrow_locale_and_a_closed_pipe_give_no_traceback(write):

@@ -1,7 +1,6 @@
 """A message names the flag to a user of the command, and the keyword to a Python caller."""
 
 import ast
-import dataclasses
 import inspect
 import pickle
 import re
@@ -11,8 +10,10 @@ import pytest
 import harness
 import paraeval
 from harness.paraphrasing.recipes import Paraphrasing
+from paraeval.core.declarations import declarations
 from paraeval.core.errors import naming_flags, warn
 from paraeval.core.keywords import with_keywords
+from paraeval.core.settings import Settings
 from tests.support import ROOT
 
 FLAG = re.compile(r"(?<![\w-])--([a-z]+(?:-[a-z]+)*)(?![\w-])")
@@ -34,7 +35,7 @@ VALUES = {
 
 
 def public_keywords():
-    names = {field.name for field in dataclasses.fields(Paraphrasing)}
+    names = {*declarations(Paraphrasing()), *declarations(Settings())}
     for package in (paraeval, harness):
         for public in (getattr(package, name) for name in package.__all__):
             if inspect.isfunction(public) or public is paraeval.Scorer:

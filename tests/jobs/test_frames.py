@@ -137,7 +137,7 @@ def test_results_show_as_tables_in_which_text_stays_text():
         ("select", {"pick": "first"}, "no part"),
         ("compare", {}, "under its name"),
         ("compare", {"group_by": "rating", "test": "t-test"}, "Unknown test"),
-        ("correlate", {"resamples": 0}, "resamples must be"),
+        ("correlate", {"resamples": 0}, "resamples cannot be 0"),
         ("train_filter", {"features": "all"}, "Unknown set of features"),
         ("train_filter", {"folds": 1}, "folds must be"),
     ],
