@@ -98,7 +98,7 @@ def problems(found: ProblemCounts) -> str:
     read = counted(found.predictions, "output")
     if not found.faulty:
         return f"The Filter read {read}, and found no problem."
-    return f"The Filter read {read}, and found a problem in {found.share:.1%} of them."
+    return f"The Filter read {read}, and found a problem in {found.faulty / found.predictions:.1%} of them."
 
 
 def unranked_note(standings: Standings) -> str:

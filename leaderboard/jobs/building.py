@@ -34,10 +34,10 @@ class BoardBuilder:
 
     def build(self, since: str | None = None) -> list[Standings]:
         """Every suite's standings, in the site's order. A result that changed after `since`, a commit, is rescored."""
-        distrusted = git.changed_since(since) if since else set()
+        changed = git.changed_since(since) if since else set()
         self.problems += filter(None, map(entries.path_problem, entries.paths()))
         if not self.verify:
-            _remove_results(distrusted)
+            _remove_results(changed)
         board = []
         for name in suites.names():
             try:
@@ -94,13 +94,17 @@ def _successor(name: str, board: Collection[suites.Suite]) -> str | None:
     return latest if latest != name else next((other.name for other in board if name in other.replaces), None)
 
 
-def _remove_results(distrusted: Collection[str]) -> None:
+def _remove_results(changed: Collection[str]) -> None:
     """Before anything can fail, so that no later build believes a result that came with a push or has no entry."""
     for folder in suites.children(suites.RESULTS):
+        with contextlib.suppress(ParaevalError):
+            # A suite that a maintainer brought in closed could not be scored again.
+            if f"suites/{folder.name}.toml" in changed and task_of(suites.read(folder.name)).closed:
+                continue
         for path in suites.children(folder):
             is_result = path.suffix == ".json" and not suites.is_folder(path)
             has_entry = path.stem in TRIVIAL or (suites.SUBMISSIONS / folder.name / path.stem).exists()
-            if is_result and (path.as_posix() in distrusted or not has_entry):
+            if is_result and (path.as_posix() in changed or not has_entry):
                 path.unlink()
 
 

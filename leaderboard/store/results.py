@@ -47,10 +47,6 @@ class ProblemCounts(Record):
     kinds: dict[str, Annotated[int, Field(ge=0)]]
 
     @property
-    def share(self) -> float:
-        return self.faulty / self.predictions
-
-    @property
     def shares(self) -> dict[str, float]:
         return {kind: count / self.predictions for kind, count in self.kinds.items()}
 

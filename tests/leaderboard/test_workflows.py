@@ -74,6 +74,7 @@ def propose(play):
     return check
 
 
+@pytest.mark.slow
 def test_a_good_submission_a_bad_one_and_a_forged_result(play, propose, board, submit, scored):
     def merge(branch):
         before = git("rev-parse HEAD")
@@ -122,6 +123,7 @@ def test_the_first_tag_has_the_heads_workflows_and_the_results_from_before_the_p
     assert git("status --porcelain") == ""
 
 
+@pytest.mark.slow
 def test_a_pull_request_is_judged_by_the_base_and_kept_to_one_entry(propose, submit, write):
     submit("mine", system(0.5))
     write("suites/toy-1.toml", "not a suite")
@@ -143,6 +145,23 @@ def test_a_pull_request_is_judged_by_the_base_and_kept_to_one_entry(propose, sub
     shutil.rmtree("submissions/toy-1/first")
     checked = propose("gone")
     assert (checked.status, "withdraws" in checked.out) == (0, True)
+
+
+def test_a_closed_suites_results_are_believed_only_if_they_came_with_its_file(play, board, submit, monkeypatch):
+    def push():
+        git("add -A")
+        git("commit -qm More")
+        return play("leaderboard", "build", BEFORE=git("rev-parse HEAD~"))
+
+    board("add-suite old -s src.txt -r ref.txt -m chrf++")
+    submit("mine", system(0.5), suite="old-1")
+    board("build")
+    before = rows("old-1")
+    monkeypatch.setattr("paraeval.metrics.chrf.ChrF.version", 2)
+    assert (push().status, rows("old-1")) == (0, before)
+
+    forge("first")
+    assert (push().status, "first" in rows()) == (1, False)
 
 
 def test_an_unknown_commit_is_one_error(play, board):
