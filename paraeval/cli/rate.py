@@ -41,7 +41,7 @@ def sample(
 
     Send raters rate.html, or sheet.csv with guide.txt. Keep key.json, which names the systems.
     """
-    from paraeval.jobs.studies import KEY_FILE, draw_study
+    from paraeval.jobs.rating.study import KEY_FILE, draw_study
     from paraeval.output.sheets import PAGE_FILE, write_study
 
     corpora = files.inputs(preds).read()
@@ -73,12 +73,13 @@ def merge(
     KEY is the study's folder or its key.json. RETURNED are exports of the page and filled sheets.
     """
     from paraeval.core.storage import check_outputs
-    from paraeval.jobs.rating.results import RATING_COLUMNS
-    from paraeval.jobs.studies import key_path, merge_answers
+    from paraeval.jobs.rating.merge import RATING_COLUMNS, StudyResults, read_answers
+    from paraeval.jobs.rating.study import key_path, read_key
     from paraeval.output import human
 
     check_outputs([output], [key_path(key), *returned])
-    results = merge_answers(key, returned, encoding)
+    study = read_key(key_path(key))
+    results = StudyResults(study, read_answers(returned, study, encoding))
     if output:
         console.emit_rows(results.ratings(), RATING_COLUMNS, output)
     if output != "-":

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any
 
 from paraeval.core.errors import counted
-from paraeval.jobs.rating.results import Results, SystemResult
+from paraeval.jobs.rating.merge import StudyResults, SystemResult
 from paraeval.output import grid
 from paraeval.output.grid import Cell, Figure, Grid
 from paraeval.output.rows import render_rows
@@ -15,7 +15,7 @@ from paraeval.output.scores import as_json
 from paraeval.results.resampling import Resampling
 
 
-def render(results: Results, resampling: Resampling, format: str, digits: int) -> str:
+def render(results: StudyResults, resampling: Resampling, format: str, digits: int) -> str:
     scheme = results.study.scheme
     systems = results.systems(resampling)
     if format == "json":
@@ -52,7 +52,7 @@ def _cells(system: SystemResult, parts: Sequence[str], digits: int) -> list[Cell
     ]
 
 
-def _agreement_note(results: Results) -> str:
+def _agreement_note(results: StudyResults) -> str:
     level = "ordinal" if results.study.scheme.ordinal else "nominal"
     alpha = results.alpha
     agreement = "undefined: it needs texts rated twice, and ratings that vary" if alpha is None else f"{alpha:.3f}"

@@ -62,7 +62,10 @@ def test_merged_sheets_give_results_alpha_and_a_ratings_table(run, fill, tmp_pat
     ]
     assert found["systems"][0]["shares"] == near({"0": 10, "1": 0, "2": 0, "3": 0, "4": 45, "5": 45})
     assert found["systems"][0]["criteria"] == {"fluency": 75}
-    assert len(table(tmp_path / "ratings.csv")) == 19
+    merged = table(tmp_path / "ratings.csv")
+    assert len(merged) == 19
+    grades = {(row["rated_by"], row["choices"]) for row in merged}
+    assert grades == {('["one", "other"]', '["4", "5"]'), ('["one", "other"]', '["0", "0"]')}
     assert run("correlate ratings.csv -m copy-rate --resamples 20 --format json").json["metrics"]["copy-rate"][
         "pearson"
     ]["value"] == near(-1)
@@ -133,6 +136,23 @@ def test_format_1_stays_readable(run, write):
     ]
     write("export.jsonl", [{"id": "r1-1", "rating": "4", "paraeval_format": 2}])
     assert "later paraeval" in run("rate merge key.json export.jsonl").error
+
+
+def test_only_a_later_export_of_the_same_work_withdraws_a_grade(run, write):
+    run(f"rate sample {FILES} -o study")
+    tasks = [row["id"] for row in table("study/sheet.csv")[:2]]
+
+    def export(work_id, day, *ratings):
+        stamp = {"rater": "Ana", "work_id": work_id, "exported_at": f"2027-01-0{day}T10:00:00.000Z"}
+        return [{"id": task, "rating": rating, **stamp} for task, rating in zip(tasks, ratings, strict=True)]
+
+    def merged(*exports):
+        write("all.jsonl", [row for rows in exports for row in rows])
+        outcome = run("rate merge study all.jsonl -o -")
+        return [row["rating"] for row in outcome.rows], "is blank, but Ana's rating" in outcome.err
+
+    assert merged(export("laptop", 2, "5", None), export("laptop", 1, "3", "4")) == ([5], False)
+    assert merged(export("laptop", 2, "5", None), export("phone", 1, None, "4")) == ([5, 4], True)
 
 
 def test_sampling_warns_of_misleading_input_with_flags_that_it_has(run, write, tmp_path):

@@ -1,7 +1,5 @@
-"""Human evaluation: sampling blind tasks, and merging what raters send back.
+"""Human evaluation, the work of `paraeval rate`.
 
-`schemes` says what raters are asked, `study` draws the sample and stores its key, `answers` reads the raters' files,
-and `results` sums them up.
+`schemes` says what raters are asked, `study` draws a blind sample and stores its key, and `merge` reads the raters'
+files and sums them up.
 """
-
-__all__ = ["answers", "results", "schemes", "study"]

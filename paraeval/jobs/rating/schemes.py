@@ -9,7 +9,7 @@ SchemeName = Literal["rubric", "categories"]
 
 
 @dataclass(frozen=True)
-class Choice:
+class RatingChoice:
     """`key` picks it on the page, and `value` is what it counts for in the ratings table."""
 
     name: str
@@ -32,7 +32,7 @@ class Scheme:
     name: SchemeName
     against: Literal["source", "reference"]
     question: str
-    choices: tuple[Choice, ...]
+    choices: tuple[RatingChoice, ...]
     ordinal: bool
     criteria: tuple[Criterion, ...] = ()
 
@@ -44,12 +44,12 @@ RUBRIC = Scheme(
     "source",
     "How good a paraphrase of the source is this?",
     (
-        Choice("0", "0", 0, "A copy: no difference from the source"),
-        Choice("1", "1", 1, "Unrelated to the source"),
-        Choice("2", "2", 2, "Partly related, or not fluent"),
-        Choice("3", "3", 3, "Same meaning and fluent; a word or two changed"),
-        Choice("4", "4", 4, "Same meaning and fluent; wording and some structure changed"),
-        Choice("5", "5", 5, "Same meaning and fluent; said in a new way"),
+        RatingChoice("0", "0", 0, "A copy: no difference from the source"),
+        RatingChoice("1", "1", 1, "Unrelated to the source"),
+        RatingChoice("2", "2", 2, "Partly related, or not fluent"),
+        RatingChoice("3", "3", 3, "Same meaning and fluent; a word or two changed"),
+        RatingChoice("4", "4", 4, "Same meaning and fluent; wording and some structure changed"),
+        RatingChoice("5", "5", 5, "Same meaning and fluent; said in a new way"),
     ),
     ordinal=True,
     criteria=(
@@ -64,12 +64,12 @@ CATEGORIES = Scheme(
     "reference",
     "How does this output stand to the reference?",
     (
-        Choice("equivalent", "1", 1, "Valid: the reference, but for details such as determiners"),
-        Choice("semantic", "2", 1, "Valid: the same meaning in other words"),
-        Choice("syntactic", "3", 1, "Valid: the same meaning in another structure"),
-        Choice("missing", "4", 0, "Invalid: near the reference, with some words left out"),
-        Choice("partial hallucination", "5", 0, "Invalid: part of the reference, and part made up"),
-        Choice("total hallucination", "6", 0, "Invalid: nothing to do with the reference"),
+        RatingChoice("equivalent", "1", 1, "Valid: the reference, but for details such as determiners"),
+        RatingChoice("semantic", "2", 1, "Valid: the same meaning in other words"),
+        RatingChoice("syntactic", "3", 1, "Valid: the same meaning in another structure"),
+        RatingChoice("missing", "4", 0, "Invalid: near the reference, with some words left out"),
+        RatingChoice("partial hallucination", "5", 0, "Invalid: part of the reference, and part made up"),
+        RatingChoice("total hallucination", "6", 0, "Invalid: nothing to do with the reference"),
     ),
     ordinal=False,
 )

@@ -8,6 +8,8 @@ import pytest
 from tests.browser import PHONE, at_both_widths, fits, violations
 from tests.support import EXAMPLES
 
+pytestmark = pytest.mark.slow
+
 FILES = f"{EXAMPLES}/preds.txt -s {EXAMPLES}/src.txt -r {EXAMPLES}/refs.txt"
 HOSTILE = '</script><img src=x onerror=alert(1)><!-- & "q" ${1}'
 
@@ -40,11 +42,16 @@ def grade(page, value):
     return page.locator(f"#choices [value='{value}']")
 
 
-def export(page):
+def reply(page, words):
+    page.get_by_role("dialog").get_by_role("button", name=words).click()
+
+
+def export(page, path="back.jsonl"):
     """The columns of the exported file."""
     with page.expect_download() as download:
-        page.click("#export")
-    rows = [json.loads(line) for line in Path(download.value.path()).read_text("utf-8").splitlines()]
+        page.keyboard.press("e")
+    download.value.save_as(path)
+    rows = [json.loads(line) for line in Path(path).read_text("utf-8").splitlines()]
     return {column: [row.get(column) for row in rows] for column in ("rater", "rating", "relevance", "fluency")}
 
 
@@ -59,7 +66,7 @@ def test_a_rater_works_by_keyboard_reloads_and_exports(run, rating, scheme, scor
     page.reload()
     assert page.inner_text("#status") == "Text 4 of 4. 3 rated."
     with page.expect_download() as download:
-        press(page, "e")
+        page.click("#export")
     download.value.save_as("back.jsonl")
     merged = run("rate merge study back.jsonl --format json")
     (system,) = merged.json["systems"]
@@ -97,28 +104,86 @@ def test_backspace_and_the_criteria_act_on_the_text_just_rated(rating):
     }
 
 
-def test_next_leads_to_the_skipped_texts_and_then_to_the_export(rating):
+def test_next_leads_to_the_skipped_texts_and_then_to_one_export(rating):
     page = rating()
-    press(page, "1 Enter Enter 3 Enter 4 Enter")
+    downloads = []
+    page.on("download", note := lambda download: downloads.append(download.suggested_filename))
+    press(page, "1")
+    page.dblclick("#next")
+    assert page.inner_text("#status") == "Text 2 of 4. 1 rated."
+    press(page, "Enter 3 Enter 4")
+    page.dblclick("#previous")
+    assert page.inner_text("#status") == "Text 3 of 4. 3 rated."
+    press(page, "Enter Enter")
     assert page.inner_text("#status") == "Text 2 of 4. 3 rated."
-    with page.expect_download() as download:
-        press(page, "2 Enter Enter Enter")
-    assert download.value.suggested_filename.endswith("-rater-1.jsonl")
+    press(page, "2 Enter Enter")
+    with page.expect_download():
+        page.dblclick("#next")
+    press(page, "Enter")
+    assert "Exported already" in page.inner_text("#notice")
+    with page.expect_download():
+        press(page, "5 Enter")
+    page.remove_listener("download", note)
+    assert [name.partition("-")[2] for name in downloads] == ["rater-1.jsonl"] * 2
 
 
-def test_each_name_has_its_own_answers(rating):
-    page = rating("first")
-    press(page, "4 f Enter 5")
-    page.fill("#rater", "__proto__")
-    grade(page, 1).click()  # This brings up the new rater's text, which they have yet to read.
-    assert page.inner_text("#status") == "Text 1 of 4. 0 rated."
+def test_a_new_name_is_asked_about_and_only_the_last_export_counts(run, rating):
+    page = rating("Ana")
+    press(page, "4 Enter 5")
+    export(page, "z-early.jsonl")
+    press(page, "Backspace")
+    page.fill("#rater", "Ana Silva")
+    grade(page, 1).click()
+    press(page, "2 Enter")  # Nothing is rated or answered while the question stands.
+    reply(page, "Yes, keep my work")
+    assert ratings(page) == ["4", None, None, None]
+    Path("back.jsonl").rename("a-late.jsonl")
+
+    rename(page, "__proto__")
+    reply(page, "No, start as a new rater")
+    page.click("#export")
+    assert "Nothing is rated" in page.inner_text("#notice")
     press(page, "2")
     page.reload()
-    saved = export(page)
-    assert (saved["rating"], saved["fluency"]) == (["2", None, None, None], [None] * 4)
-    assert "first (2 rated)" in page.inner_text("#others")
-    rename(page, " first ")
-    assert (page.inner_text("#status"), ratings(page)) == ("Text 2 of 4. 2 rated.", ["4", "5", None, None])
+    assert ratings(page) == ["2", None, None, None]
+    assert "Ana Silva (1 rated)" in page.inner_text("#others")
+    page.fill("#rater", " Ana  Silva ")
+    grade(page, 1).click()  # This brings up her text, which she has yet to read.
+    assert page.inner_text("#status") == "Text 2 of 4. 1 rated."
+
+    merged = run("rate merge study a-late.jsonl z-early.jsonl back.jsonl -o -")
+    assert [(row["rated_by"], row["choices"]) for row in merged.rows] == [(["Ana Silva", "__proto__"], ["4", "2"])]
+    assert "z-early.jsonl is left out" in merged.err
+
+
+@at_both_widths
+def test_a_click_straight_from_the_name_field_counts_and_nothing_moves(rating, width):
+    page = rating(name=None, width=width)
+    box = grade(page, 3).bounding_box()
+    edge = (box["x"] + 5, box["y"] + box["height"] - 3)
+    page.mouse.click(*edge)
+    assert (page.inner_text("#notice"), grade(page, 3).bounding_box()) == ("Type your name first.", box)
+    page.keyboard.type("Ana")
+    page.mouse.click(*edge)
+    assert (grade(page, 3).get_attribute("aria-pressed"), grade(page, 3).bounding_box()) == ("true", box)
+
+
+def test_a_reopened_page_asks_who_is_rating(rating):
+    page = rating("Ana")
+    press(page, "4")
+    address = page.url
+    page.goto("about:blank")
+    page.go_back()  # A browser that restores its tabs does the same.
+    grade(page, 5).click()
+    press(page, "1 Enter")
+    assert page.inner_text("#asked") == "Who is rating?"
+    page.fill("#rater", "Bo")
+    grade(page, 2).click()
+    assert (export(page)["rater"][0], ratings(page)[0]) == ("Bo", "2")
+    page.goto("about:blank")
+    page.goto(address)
+    reply(page, "I am Ana (1 rated)")
+    assert ratings(page) == ["4", None, None, None]
 
 
 def test_nothing_is_rated_without_a_name_or_while_one_is_typed(rating):
@@ -127,8 +192,7 @@ def test_nothing_is_rated_without_a_name_or_while_one_is_typed(rating):
     assert "Type your name" in page.inner_text("#notice")
     page.keyboard.type("r2 d22")
     press(page, "Backspace ArrowLeft ArrowRight Enter")
-    saved = export(page)
-    assert (saved["rating"], saved["rater"]) == ([None] * 4, ["r2 d2"] * 4)
+    assert page.input_value("#rater") == "r2 d2"
     page.uncheck("#shortcuts")
     press(page, "3")
     assert page.inner_text("#status") == "Text 1 of 4. 0 rated."
@@ -147,37 +211,26 @@ def test_two_tabs_keep_their_raters_and_lose_nothing(rating):
     assert (ratings(one), ratings(other)) == (["1", "2", None, None], ["5", None, None, None])
 
 
-@pytest.mark.parametrize("old_name", ["first ", ""])
-def test_work_stored_by_the_released_page_is_kept(rating, old_name):
+def test_work_stored_in_version_1_opens_whole(rating):
     page = rating(name=None)
     study = json.loads(Path("study/key.json").read_text("utf-8"))["study"]
-
-    def store_as_released(answers):
-        state = {"rater": old_name, "at": 2, "answers": {f"{study}-{place}": each for place, each in answers.items()}}
-        page.evaluate(
-            "([key, state]) => localStorage.setItem(key, state)", [f"paraeval-rate-1-{study}", json.dumps(state)]
-        )
-        page.reload()
-
-    answers = {1: {"rating": "4", "fluency": "yes"}, 2: {"rating": "0"}}
-    store_as_released(answers)
-    if not old_name:
-        assert "under no name: 2" in page.inner_text("#others")
-        page.keyboard.type("first\n")
+    answers = {f"{study}-1": {"rating": "4", "fluency": "yes"}, f"{study}-2": {"rating": "0"}}
+    raters = [{"name": "first", "at": 2, "answers": answers}, {"name": "", "at": 0, "answers": answers}]
+    stored = json.dumps({"raters": raters, "lastName": "first", "imported": {}, "heir": ""})
+    page.evaluate("([key, stored]) => localStorage.setItem(key, stored)", [f"paraeval-raters-1-{study}", stored])
+    page.reload()
+    reply(page, "I am first")
     assert page.inner_text("#status") == "Text 3 of 4. 2 rated."
-    press(page, "ArrowLeft 5")
-    store_as_released(answers | {4: {"rating": "1"}})  # The rater went back to the old page for one more.
     saved = export(page)
-    assert (saved["rating"], saved["fluency"][0]) == (["4", "5", None, "1"], "yes")
-    rename(page, "second")
-    assert page.inner_text("#status") == "Text 1 of 4. 0 rated."
+    assert (saved["rating"], saved["fluency"][0]) == (["4", "0", None, None], "yes")
+    assert "unnamed (2 rated)" in page.inner_text("#others")
 
 
 def test_a_browser_that_keeps_nothing_says_so_and_still_exports(rating):
     page = rating()
     page.evaluate("() => { Storage.prototype.setItem = () => { throw new Error('full') } }")
     press(page, "3 Enter 4")
-    assert page.is_visible("#unsaved")
+    assert "Export before you close" in page.inner_text("#notice")
     assert ratings(page) == ["3", "4", None, None]
 
 
@@ -187,7 +240,9 @@ def test_a_phone_shows_the_texts_every_choice_and_next_at_once(rating):
     last_grade, bar = (page.locator(each).last.bounding_box() for each in ("#choices button", "#moves"))
     assert page.evaluate("scrollY") == 0
     assert last_grade["y"] + last_grade["height"] <= bar["y"] <= 740 - bar["height"]
-    page.tap("#next")
+    box = page.locator("#next").bounding_box()
+    for _ in range(2):  # A double tap.
+        page.touchscreen.tap(box["x"] + 5, box["y"] + 5)
     assert page.inner_text("#status") == "Text 2 of 4. 1 rated."
 
 
@@ -198,7 +253,16 @@ def test_hostile_text_stays_text_fits_and_meets_wcag(run, write, visit, width):
     page = visit("study/rate.html", width, height=1200)
     page.keyboard.type(f"{HOSTILE}\n4f")
     rename(page, "second")
+    assert (fits(page), violations(page, ["dark"])) == (True, [])
+    reply(page, "No")
     press(page, "3 d")
     assert (page.inner_text("#against"), page.locator("img").count(), fits(page)) == (HOSTILE, 0, True)
     assert HOSTILE in page.inner_text("#others")
     assert violations(page) == []
+
+
+def test_arabic_that_begins_with_a_latin_word_runs_right_to_left(run, write, visit):
+    write("p.jsonl", [{"source": "Google أعلنت عن هاتف جديد، وسيصل غدا.", "prediction": "Sorry, I cannot do that."}])
+    run("rate sample p.jsonl -o study")
+    shown = visit("study/rate.html").locator(".text").evaluate_all("all => all.map((each) => [each.lang, each.dir])")
+    assert shown == [["ar", "rtl"], ["en", "ltr"]]
