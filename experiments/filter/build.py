@@ -14,19 +14,25 @@ from experiments.filter.deberta import AdapterShape
 from paraeval.filter.features import FeatureSet
 from paraeval.filter.model import shipped_path
 from paraeval.filter.reader import READERS, Reader
-from paraeval.models.checkpoints import NLI_XSMALL, resolve
+from paraeval.models.checkpoints import NLI_BASE, NLI_MULTILINGUAL, NLI_XSMALL, resolve
 
 _PROGRESS = Path("runs/filter")
+_SHAPES = {
+    NLI_BASE: AdapterShape(rank=16, frozen=4, exits=(12,)),
+    NLI_XSMALL: AdapterShape(rank=24, frozen=1, exits=(12,)),
+    NLI_MULTILINGUAL: AdapterShape(rank=16, frozen=4, exits=(12, 8, 6)),
+}
 _FITS = {"filter": fitting.fit_filter, "strict": fitting.fit_strict, "meaning": fitting.fit_meaning}
 
 
 def build_adapter(reader: Reader) -> None:
-    rank, frozen = (24, 1) if reader.model == NLI_XSMALL else (16, 4)
+    """Readers on one model are trained together, so after the first this only writes the file."""
     _PROGRESS.mkdir(parents=True, exist_ok=True)
-    trainer = Trainer(resolve(reader.model), AdapterShape(rank, frozen, reader.layers), _PROGRESS / f"{reader.name}.pt")
-    for stage in curriculum.stages(reader):
+    progress_file = _PROGRESS / f"{reader.model.partition('/')[2]}.pt"
+    trainer = Trainer(resolve(reader.model), _SHAPES[reader.model], progress_file)
+    for stage in curriculum.stages(reader.model):
         trainer.run(stage)
-    trainer.save_adapter(reader.adapter)
+    trainer.save_adapter(reader.adapter, reader.layers)
 
 
 def build_trees(reader: Reader) -> None:

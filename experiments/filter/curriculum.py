@@ -12,6 +12,7 @@ from experiments.filter.adapter import Stage
 from experiments.filter.labelled import Family
 from experiments.filter.labels import Example
 from paraeval.filter.problems import Span
+from paraeval.models.checkpoints import NLI_MULTILINGUAL, NLI_XSMALL
 
 _ENGLISH_RATED = {"paws": 500, "stsb": 600, "sgdd": 200, "llm-simplification": 200, "demetr": 200}
 _SHORT_ENOUGH_TO_JOIN = 260
@@ -82,13 +83,30 @@ def english_first(rate: float) -> Stage:
     """Real rewrites stop false alarms, and planted and written faults keep the reader sharp, so all are mixed."""
     chance = random.Random("first")
     real = labelled.families("train")
-    jobs = _for_readers("jobs-en-maths", "jobs-en-informal")
+    jobs = _for_readers("jobs-en-*")
     short = _for_readers("en-*", "hard-en")
     families = _some_reversed([*real, *jobs, *_sample(short, 0.5, chance)], 0.25, chance)
     families += _joined([*real, *jobs], 250, chance)
     families += _rated(_ENGLISH_RATED)
     families += [[example] for example in written.tricked(short, 22, "first")]
     return Stage("English, first round", families, first_rate=rate, last_rate=rate * 0.6)
+
+
+def english_second(rate: float, share: float) -> Stage:
+    """Rewrites that were written against the first round's errors on dev, twice, with a `share` of the rest."""
+    chance = random.Random("second")
+    later = _for_readers("later-en-*")
+    jobs = _for_readers("jobs-en-*")
+    short = _for_readers("en-*", "hard-en")
+    real = labelled.families("train")
+    with_faults = [family for family in real if family[-1].faithful == 0]
+    without = [family for family in real if family[-1].faithful == 1]
+    seen = [*jobs, *_sample(with_faults, 0.75, chance), *_sample(without, 0.5, chance), *_sample(short, 0.3, chance)]
+    families = later + _some_reversed([*later, *_sample(seen, share, chance)], 0.4, chance)
+    families += _joined([*real, *jobs, *later], round(400 * share), chance)
+    families += _sample(_rated(_ENGLISH_RATED | {"paws": 250}, rounds_before=2), share, chance)
+    families += [[example] for example in written.tricked([*short, *jobs], 25, "second")]
+    return Stage("English, second round", families, first_rate=rate * 0.7, last_rate=0)
 
 
 _OTHER_RATED = {
@@ -111,3 +129,23 @@ def multilingual_first(rate: float) -> Stage:
     families += _rated(_OTHER_RATED)
     families += [[example] for example in written.tricked([*jobs, *short], 2, "first")]
     return Stage("Multilingual, first round", families, first_rate=rate, last_rate=rate * 0.5)
+
+
+def multilingual_second(rate: float) -> Stage:
+    chance = random.Random("multilingual second")
+    jobs = _for_readers("jobs-multi-*")
+    short = _for_readers("multi-*")
+    english = _sample(labelled.families("train"), 0.08, chance) + _sample(_for_readers("later-en-*"), 0.4, chance)
+    families = _some_reversed([*jobs, *_sample(short, 0.25, chance), *english], 0.5, chance)
+    families += _joined(jobs, 120, chance)
+    families += _sample(_rated(_OTHER_RATED, rounds_before=1), 0.6, chance)
+    families += [[example] for example in written.tricked([*jobs, *short], 1, "second")]
+    return Stage("Multilingual, second round", families, first_rate=rate * 0.55, last_rate=0)
+
+
+def stages(model: str) -> list[Stage]:
+    """For the adapter of a pinned model."""
+    if model == NLI_MULTILINGUAL:
+        return [multilingual_first(7e-4), multilingual_second(7e-4)]
+    rate, share = (1e-3, 0.5) if model == NLI_XSMALL else (6e-4, 1.0)
+    return [english_first(rate), english_second(rate, share)]

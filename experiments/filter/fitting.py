@@ -53,8 +53,12 @@ _RATED = {
 def examples_for(family: str) -> list[Example]:
     """Sentences and whole passages that the reader has not seen, so that the trees learn how far to trust it."""
     if family == "en":
-        own = [each for each in written.families("jobs-en-*", "en-*", "hard-en") if written.is_for_trees(each)]
-        families = shuffled(own)[:450] + shuffled(labelled.families("dev"))[:600]
+        own = [
+            each
+            for each in written.families("jobs-en-*", "later-en-*", "en-*", "hard-en")
+            if written.is_for_trees(each)
+        ]
+        families = shuffled(own)[:600] + shuffled(labelled.families("dev"))[:600]
         families += labelled.passages("dev") + written.families("documents-en")
     else:
         own = [each for each in written.families("jobs-multi-*", "multi-*") if written.is_for_trees(each)]

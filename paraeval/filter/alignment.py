@@ -56,6 +56,9 @@ class Passage:
         """Whether some words of the text begin in this passage."""
         return span is not None and any(start < span[1] and span[0] < end for start, end in self.spans)
 
+    def joined(self, other: Passage) -> Passage:
+        return Passage(self.text, sorted({*self.spans, *other.spans}))
+
     def halves(self) -> tuple[Passage, Passage]:
         spans = self.spans if len(self.spans) > 1 else halves(self.text, self.spans[0])
         middle = len(spans) // 2
@@ -74,6 +77,9 @@ class Part:
     def pair(self) -> Pair:
         return str(self.source), str(self.prediction)
 
+    def joined(self, other: Part) -> Part:
+        return Part(self.source.joined(other.source), self.prediction.joined(other.prediction))
+
     def fitted(self, fits: Callable[[Part], bool]) -> Iterator[Part]:
         """This part, or its halves in order until each fits."""
         if fits(self):
@@ -90,7 +96,10 @@ class Part:
 
 @dataclass(frozen=True)
 class Outline:
-    """A text's sentences, among them the rows of its tables, and its headings. Code is left to the exact checks."""
+    """A text's sentences, and its headings. A table's first row is a heading, and its other rows are sentences.
+
+    Code is left to the exact checks.
+    """
 
     sentences: tuple[Span, ...]
     headings: tuple[Span, ...] = ()
@@ -125,7 +134,7 @@ def outline(text: str, lang: str) -> Outline:
     headings: list[Span] = []
     for block in markdown.blocks(text):
         start, end = block.span
-        if block.kind == "heading":
+        if block.kind == "heading" or block.is_header:
             headings.append(block.span)
         elif block.kind == "row":
             sentences.append(block.span)

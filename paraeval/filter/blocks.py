@@ -280,8 +280,8 @@ def summarise(readings: Sequence[Reading]) -> list[float]:
     meanings = [reading.meaning for reading in readings]
     return [
         min(faithful),
-        np.average(faithful, weights=sizes),
-        np.average(meanings, weights=sizes),
+        float(np.average(faithful, weights=sizes)),
+        float(np.average(meanings, weights=sizes)),
         min(meanings),
         min(reading.equivalent for reading in readings),
         len(readings),

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -59,9 +60,11 @@ _LONGEST_PART = 320
 """In tokens. The adapters learned from shorter pairs, and the models' own limit is 512."""
 _SURELY_FITS = 300
 """In characters."""
+_DOUBTFUL = (-4.0, 0.5)
+"""A part with log odds between these is read again beside its neighbour."""
 _UNCHANGED = 6.0
 """The log odds of a part that is the same in both texts, which needs no model."""
-_HEADING_ALLOWANCE = 2.5
+_HEADING_ALLOWANCE = 4.0
 """Added to a heading's log odds. A heading names a subject and states nothing, so only a plain clash should fail."""
 
 
@@ -136,12 +139,29 @@ class Reader:
         return pairs.once(self, self._read)
 
     def _read(self, pairs: Pairs) -> list[list[Reading]]:
-        tokenizer = pairs.models.tokenizer(self.checkpoint)
-        parts = [_fitted(found, tokenizer) for found in align(pairs, resolve(self.aligner))]
-        changed = dict.fromkeys(part.pair for found in parts for part in found if part.pair[0] != part.pair[1])
-        results = dict(zip(changed, self._run(list(changed), pairs), strict=True))
+        fits = functools.partial(_fits, pairs.models.tokenizer(self.checkpoint))
+        aligned = align(pairs, resolve(self.aligner))
+        parts = [[piece for part in found for piece in part.fitted(fits)] for found in aligned]
+        alone = self._judge([part for found in parts for part in found], pairs)
+        readings = [[Reading(part, *alone[part.pair]) for part in found] for found in parts]
+
+        # A part may lean on the sentence before it, for a pronoun, a name or a clause that moved.
+        second_looks = [
+            (found, index, wider) for found in readings for index, wider in _doubtful_in_context(found) if fits(wider)
+        ]
+        in_context = self._judge([wider for _, _, wider in second_looks], pairs)
+        for found, index, wider in second_looks:
+            outputs = found[index].outputs.copy()
+            outputs[:FIRST_FAULT] = (outputs + in_context[wider.pair][0])[:FIRST_FAULT] / 2
+            found[index] = dataclasses.replace(found[index], outputs=outputs)
+        return readings
+
+    def _judge(self, parts: Sequence[Part], pairs: Pairs) -> dict[Pair, tuple[Array, Tags, Tags]]:
+        """By the texts of each part. The model reads each distinct one once, and none that is unchanged."""
         unchanged = (np.where(np.arange(OUTPUTS) < FIRST_FAULT, _UNCHANGED, 0), _NO_TAGS, _NO_TAGS)
-        return [[Reading(part, *results.get(part.pair, unchanged)) for part in found] for found in parts]
+        results = {part.pair: unchanged for part in parts}
+        changed = [(source, prediction) for source, prediction in results if source != prediction]
+        return results | dict(zip(changed, self._run(changed, pairs), strict=True))
 
     def _run(self, written: Sequence[Pair], pairs: Pairs) -> list[tuple[Array, Tags, Tags]]:
         from paraeval.filter.checks import with_source_values  # Its libraries are slow to load.
@@ -164,11 +184,19 @@ class Reader:
         return results
 
 
-def _fitted(parts: Sequence[Part], tokenizer: Tokenizer) -> list[Part]:
-    def fits(part: Part) -> bool:
-        return sum(map(len, part.pair)) < _SURELY_FITS or not tokenizer([part.pair], limit=_LONGEST_PART)[0].truncated
+def _fits(tokenizer: Tokenizer, part: Part) -> bool:
+    return sum(map(len, part.pair)) < _SURELY_FITS or not tokenizer([part.pair], limit=_LONGEST_PART)[0].truncated
 
-    return [piece for part in parts for piece in part.fitted(fits)]
+
+def _doubtful_in_context(readings: Sequence[Reading]) -> Iterator[tuple[int, Part]]:
+    """The place of each doubtful part, and that part joined with the one before it, or for the first with the next."""
+    prose = [index for index, reading in enumerate(readings) if not reading.part.is_heading]
+    if len(prose) < 2:
+        return
+    low, high = _DOUBTFUL
+    for index, neighbour in zip(prose, [prose[1], *prose[:-1]], strict=True):
+        if low < readings[index].faithful < high:
+            yield index, readings[index].part.joined(readings[neighbour].part)
 
 
 def _as_shown(text: str) -> str:
