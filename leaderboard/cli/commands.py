@@ -6,14 +6,17 @@ import contextlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from paraeval.cli import console, options, typed
+from paraeval.cli import console, flags
 from paraeval.core.errors import InputError, counted
 
-_machine_flags = options.together(options.device, options.jobs, options.no_cache)
+if TYPE_CHECKING:
+    from paraeval.jobs.configuration import Setup
+
+_machine_flags = flags.setup("device", "jobs", "cache")
 _SHARE: dict[str, Any] = {"type": click.FloatRange(0, 1), "metavar": "X", "show_default": True}
 
 
@@ -42,7 +45,7 @@ def new(suite: str, name: str) -> None:
 @click.option("--no-score", is_flag=True, help="Only validate, which needs no model.")
 @click.option("--pull-request", metavar="COMMIT", help="Check what merging this commit would bring, in place of PATH.")
 @_machine_flags
-def check(paths: Sequence[str], *, no_score: bool, pull_request: str | None, **machine: Any) -> int:
+def check(paths: Sequence[str], *, no_score: bool, pull_request: str | None, setup: Setup) -> int:
     """Validate and rescore entries.
 
     Each PATH is an entry, a file of one, or a folder of entries; without any, all are checked. Prints a
@@ -50,14 +53,13 @@ def check(paths: Sequence[str], *, no_score: bool, pull_request: str | None, **m
     """
     from leaderboard.cli import tables
     from leaderboard.jobs import submitting
-    from leaderboard.jobs.tasks.base import Machine
     from leaderboard.store import suites
 
     if paths and pull_request:
         raise InputError("--pull-request finds the entries itself. Give it, or paths.")
     root = suites.board_root()
     paths_from_root = [submitting.from_root(path, root) for path in paths]
-    entry_check = submitting.EntryCheck(Machine(**machine), console.say, score=not no_score)
+    entry_check = submitting.EntryCheck(setup.settings, console.say, score=not no_score)
     with contextlib.chdir(root):
         if pull_request:
             entry_check.check_pull_request(pull_request)
@@ -68,19 +70,18 @@ def check(paths: Sequence[str], *, no_score: bool, pull_request: str | None, **m
 
 
 @leaderboard.command()
-@options.once("-o", "--output", metavar="DIR", help="The folder for the site; site by default.")
+@flags.once("-o", "--output", metavar="DIR", help="The folder for the site; site by default.")
 @click.option("--repository", metavar="URL", help="The board's web address, for links; GitHub Actions supplies it.")
 @click.option("--verify", is_flag=True, help="Rescore every open suite, and fail where a stored result differs.")
 @click.option("--since", metavar="COMMIT", help="Believe no stored result that has changed since this commit.")
 @_machine_flags
-def build(*, output: str | None, repository: str | None, verify: bool, since: str | None, **machine: Any) -> int:
+def build(*, output: str | None, repository: str | None, verify: bool, since: str | None, setup: Setup) -> int:
     """Score what has changed, and write the tables and the site.
 
     A broken entry is named and left out, the rest is written, and the exit status is 1.
     """
     from leaderboard.cli import site
     from leaderboard.jobs.building import BoardBuilder
-    from leaderboard.jobs.tasks.base import Machine
     from leaderboard.store import suites
     from paraeval.core.storage import write_files
 
@@ -89,7 +90,7 @@ def build(*, output: str | None, repository: str | None, verify: bool, since: st
     if any(folder.is_relative_to(root / own) for own in (suites.SUITES, suites.SUBMISSIONS, suites.RESULTS)):
         raise InputError(f"{output} is among the board's own files. Choose another folder for the site.")
     links = site.find_links(repository, root, folder)
-    builder = BoardBuilder(Machine(**machine), console.say, verify)
+    builder = BoardBuilder(setup.settings, console.say, verify)
     with contextlib.chdir(root):
         board = builder.build(since)
         write_files({folder / name: content for name, content in site.files(board, links).items()})
@@ -105,7 +106,7 @@ def build(*, output: str | None, repository: str | None, verify: bool, since: st
 @leaderboard.command()
 @click.argument("suite")
 @_machine_flags
-def upgrade(suite: str, **machine: Any) -> int:
+def upgrade(suite: str, setup: Setup) -> int:
     """Move a suite whose metric has changed to its next version.
 
     The entries are carried over and rescored, and the old version stays on the site as closed. If scoring is
@@ -113,10 +114,9 @@ def upgrade(suite: str, **machine: Any) -> int:
     """
     from leaderboard.jobs import freezing
     from leaderboard.jobs.building import BoardBuilder
-    from leaderboard.jobs.tasks.base import Machine
     from leaderboard.store import suites
 
-    builder = BoardBuilder(Machine(**machine), console.say)
+    builder = BoardBuilder(setup.settings, console.say)
     with contextlib.chdir(suites.board_root()):
         upgraded = freezing.upgrade(suite, builder)
     for problem in builder.problems:
@@ -129,13 +129,13 @@ def upgrade(suite: str, **machine: Any) -> int:
 
 @leaderboard.command("add-suite")
 @click.argument("name")
-@options.once("-s", "--source", help="Sources to paraphrase: one on each line, or a table.")
+@flags.once("-s", "--source", help="Sources to paraphrase: one on each line, or a table.")
 @click.option("-r", "--ref", metavar="FILE", multiple=True, help="Their references; repeat for several.")
-@options.once("--graphs", help="A PENMAN test set, for AMR-to-text.")
-@options.once("--labelled", help="A table of texts and labels, for augmentation.")
+@flags.once("--graphs", help="A PENMAN test set, for AMR-to-text.")
+@flags.once("--labelled", help="A table of texts and labels, for augmentation.")
 @click.option("--size", type=click.IntRange(2), metavar="N", help="With --labelled: texts to train on; 500 if it can.")
 @click.option("--sample", type=click.IntRange(2), metavar="N", help="Take a fixed random sample of N sources.")
-@click.option("-m", "--metrics", metavar="METRIC,...", multiple=True, help="The first ranks; with --labelled, none.")
+@flags.metrics
 @click.option("--title", metavar="TEXT", help="As the site shows it.")
 @click.option("--terms", metavar="TEXT", default="", help="The terms of the data, and of outputs derived from it.")
 @click.option("--max-reference-share", **_SHARE, default=0.3, help="Of predictions that may equal a reference.")
@@ -144,9 +144,8 @@ def upgrade(suite: str, **machine: Any) -> int:
 )
 @click.option("--allow-rerankers", is_flag=True, help="Rank filtered and reranked entries in the standard track.")
 @click.option("--replaces", metavar="SUITE", multiple=True, help="A suite that the site is to show as outdated.")
-@options.together(options.language, options.normalize, options.metric_settings, options.fast, options.precision)
-@options.together(options.encoding, *map(options.column, ("source", "reference", "text", "label")))
-@typed.gather(table=typed.TableFlags, scoring=typed.ScoringFlags)
+@flags.setup("lang", "normalize", "options", "fast", "precision")
+@flags.table("source", "reference", "text", "label")
 def add_suite(
     *,
     source: str | None,
@@ -156,13 +155,14 @@ def add_suite(
     size: int | None,
     sample: int | None,
     metrics: Sequence[str],
-    table: typed.TableFlags,
-    scoring: typed.ScoringFlags,
+    table: flags.TableReading,
+    setup: Setup,
     **rules: Any,
 ) -> None:
     """Freeze a suite from your own data.
 
-    The data is copied into the folder suites. A NAME that is taken gets its next version.
+    The data is copied into the folder suites. A NAME that is taken gets its next version. The first metric ranks
+    the entries, except with --labelled.
     """
     from leaderboard.jobs import freezing
     from leaderboard.store import suites
@@ -179,9 +179,9 @@ def add_suite(
     if not labelled:
         _refuse_unused("without --labelled", "size", "max_leak_share", "text_column", "label_column")
     elif not metrics:
-        _refuse_unused("with --labelled and no -m", "normalize", "set", "fast")
+        _refuse_unused("with --labelled and no -m", "normalize", "options", "fast")
 
-    settings = scoring.setup().settings
+    settings = setup.settings
     frozen = {key: getattr(settings, key) for key in ("normalize", "fast", "precision")}
     frozen |= {"task": task, "data": (path, *ref), "size": size or 0, "sample": sample or 0}
     frozen["lang"] = settings.lang if settings.lang_given else ""
@@ -190,11 +190,12 @@ def add_suite(
         rules["title"] = plain(rules["title"] or rules["name"])
         rules["terms"] = plain(rules["terms"])
         rules["replaces"] = [suites.read(each).name for each in rules["replaces"]]
-        draft = records.validate(suites.Suite, {**rules, "scoring": frozen, "options": scoring.metric_options})
-        suite = freezing.add_suite(draft, options.listed(metrics), files)
+        draft = records.validate(suites.Suite, {**rules, "scoring": frozen, "options": dict(settings.options)})
+        suite = freezing.add_suite(draft, metrics, files)
     console.emit(f"Wrote {suite.path}. Run `paraeval leaderboard build` for its baselines, and commit both.\n")
 
 
-def _refuse_unused(suite: str, *flags: str) -> None:
-    for flag in filter(options.is_given, flags):
-        raise InputError(f"A suite {suite} has no use for --{flag.replace('_', '-')}. Leave it out.")
+def _refuse_unused(suite: str, *unused: str) -> None:
+    for flag in click.get_current_context().command.params:
+        if flag.name in unused and flags.is_given(flag.name):
+            raise InputError(f"A suite {suite} has no use for {flag.opts[-1]}. Leave it out.")

@@ -9,11 +9,12 @@ from dataclasses import dataclass, field
 from leaderboard.jobs import git
 from leaderboard.jobs.ranking import EntryValidator, Standings
 from leaderboard.jobs.tasks import TASKS, task_of
-from leaderboard.jobs.tasks.base import Machine, SuiteTask
+from leaderboard.jobs.tasks.base import SuiteTask
 from leaderboard.store import entries, results, suites
 from leaderboard.store.entries import BoardEntry
 from leaderboard.store.results import EntryResult, ResultFault
 from paraeval.core.errors import ParaevalError, first_line
+from paraeval.core.settings import Settings
 from paraeval.jobs.baselines import TRIVIAL
 
 
@@ -27,7 +28,7 @@ class BoardBuilder:
         verify: Rescore every open suite and store nothing. A stored result that differs is a problem.
     """
 
-    machine: Machine
+    machine: Settings
     tell: Callable[[str], None]
     verify: bool = False
     problems: list[str] = field(default_factory=list)

@@ -11,11 +11,11 @@ from pathlib import Path
 from leaderboard.jobs import git
 from leaderboard.jobs.ranking import EntryValidator, Standings
 from leaderboard.jobs.tasks import task_of
-from leaderboard.jobs.tasks.base import Machine
 from leaderboard.store import entries, metadata, suites
 from leaderboard.store.entries import METADATA, PREDICTIONS, BoardEntry
 from leaderboard.store.results import EntryResult
 from paraeval.core.errors import InputError
+from paraeval.core.settings import Settings
 from paraeval.core.storage import write_files
 
 
@@ -58,7 +58,7 @@ class EntryCheck:
         standings: By suite, the board as it would be.
     """
 
-    machine: Machine
+    machine: Settings
     tell: Callable[[str], None]
     score: bool = True
     problems: list[str] = field(default_factory=list)

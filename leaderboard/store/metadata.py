@@ -11,8 +11,8 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator, mod
 
 from leaderboard.store.suites import fingerprint, toml_lines
 from paraeval.core import datasets, records
-from paraeval.core.errors import InputError, unknown
-from paraeval.core.records import Document, Record, SettingError, Several
+from paraeval.core.errors import InputError, SettingError, unknown
+from paraeval.core.records import Document, Record, Several
 from paraeval.output.escaping import plain
 
 FORMAT = 1

@@ -10,7 +10,7 @@ import numpy as np
 
 from harness.downstream.benchmark import STACKOVERFLOW, Benchmark, Split, gain
 from harness.training import texts
-from leaderboard.jobs.tasks.base import Machine, MetricColumn, SuiteTask
+from leaderboard.jobs.tasks.base import MetricColumn, SuiteTask
 from leaderboard.store.entries import AUGMENTATION_CANDIDATES, BoardEntry
 from leaderboard.store.results import EntryResult, MetricScore
 from leaderboard.store.suites import Suite
@@ -18,6 +18,7 @@ from paraeval.core.arrays import Array
 from paraeval.core.corpus import Corpus, Item
 from paraeval.core.datasets import PINNED
 from paraeval.core.errors import InputError, counted, warn
+from paraeval.core.settings import Settings
 
 _GAIN = "Points of test accuracy that the paraphrases add to the classifier trained without them."
 _ACCURACY = "The percentage of test texts that the classifier labels rightly, when trained with the paraphrases."
@@ -44,7 +45,7 @@ class AugmentationTask(SuiteTask):
         "A line may be blank"
     )
 
-    def __init__(self, suite: Suite, machine: Machine) -> None:
+    def __init__(self, suite: Suite, machine: Settings) -> None:
         super().__init__(suite, machine)
         self._screened: dict[BoardEntry, list[list[str]]] = {}
 

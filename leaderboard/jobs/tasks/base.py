@@ -6,7 +6,7 @@ import abc
 import contextlib
 import functools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import ClassVar, NamedTuple, TypeVar
 
 import babel
@@ -21,9 +21,10 @@ from paraeval.core.arrays import Array
 from paraeval.core.corpus import Corpus, Item, clean_all
 from paraeval.core.errors import InputError, ModelError, ParaevalError, counted
 from paraeval.core.settings import Settings
-from paraeval.engine.evaluation import Evaluator, Resources
+from paraeval.engine.evaluation import Evaluator
 from paraeval.engine.signatures import sign
 from paraeval.jobs import baselines
+from paraeval.jobs.configuration import Setup
 from paraeval.metrics import registry
 from paraeval.metrics.base import Metric
 from paraeval.output.catalogue import definition
@@ -47,15 +48,6 @@ _FIELDS_OF_THE_DATA = ("nrefs:", "group:", "pick:", "idf:")
 _Row = TypeVar("_Row")
 
 
-@dataclass(frozen=True)
-class Machine:
-    """Where scoring is done. Without `jobs`, it takes every core."""
-
-    device: str = "auto"
-    jobs: int | None = None
-    no_cache: bool = False
-
-
 class MetricColumn(NamedTuple):
     name: str
     title: str
@@ -68,7 +60,10 @@ class MetricColumn(NamedTuple):
 
 
 class SuiteTask(abc.ABC):
-    """A suite with its data, which is read only when it must be. `data_sha256` is known from then on."""
+    """A suite with its data, which is read only when it must be. `data_sha256` is known from then on.
+
+    Of the `machine`'s settings, only those count that say where the work is done.
+    """
 
     usual_candidates: ClassVar[int] = 1
     """The lines for each source of a baseline, and of a new entry."""
@@ -78,13 +73,12 @@ class SuiteTask(abc.ABC):
     """Which of a source's candidates those metrics score."""
     _instruction: ClassVar[str]
 
-    def __init__(self, suite: Suite, machine: Machine) -> None:
+    def __init__(self, suite: Suite, machine: Settings) -> None:
         self.suite = suite
-        self.machine = machine
         self.data_sha256 = ""
         self.metric_names = [name for name in suite.signatures if name not in self.own_columns]
         scoring = suite.scoring.model_dump(include={"lang", "normalize", "fast", "precision"})
-        self.settings = Settings(**scoring, lang_given=True, device=machine.device, pick=self.pick)
+        self.settings = replace(machine, **scoring, lang_given=True, pick=self.pick)
 
     @property
     @abc.abstractmethod
@@ -185,8 +179,7 @@ class SuiteTask(abc.ABC):
 
     @functools.cached_property
     def evaluator(self) -> Evaluator:
-        resources = Resources(jobs=self.machine.jobs or 0, cache=not self.machine.no_cache)
-        return Evaluator(self.metric_names, self.settings, self.options, resources)
+        return Setup(replace(self.settings, options=self.options)).evaluator(self.metric_names)
 
     @functools.cached_property
     def changed_metrics(self) -> list[str]:

@@ -27,6 +27,7 @@ from tests.support import ROOT, data, lines, near
         ("mine -s src.txt -m judge", "cannot be verified"),
         ("mine -s src.txt --size 5", "no use for --size"),
         ("mine -s src.txt --max-leak-share 0.1", "no use for --max-leak-share"),
+        ("mine --labelled src.txt --set a.b=c", "no use for --set"),
         ("mine -s src.txt --label-column 2", "no use for --label-column"),
         ("mine --graphs src.txt --reference-column 2", "no use for --reference-column"),
         ("mine -s src.txt --reference-column gold", "src.txt"),
