@@ -18,7 +18,8 @@ from experiments.tables import show
 from paraeval.core.arrays import Array
 from paraeval.metrics.base import Metric, score_of
 from paraeval.results.report import scored_of
-from paraeval.results.resampling import Resampling, percentiles
+from paraeval.results.resampling import Paired, Resampling, percentiles
+from paraeval.results.significance import tested
 
 METRICS = ("bleu", "chrf++", "ter", "rouge-l", "group-bleu")
 _CANDIDATES, _VOCABULARY = 5, [f"w{number}" for number in range(300)]
@@ -51,6 +52,12 @@ def population(size: int, metrics: Sequence[str]) -> list[tuple[Metric, Array, A
     return [(one.metric, one.sums(np.arange(size), size), other.sums(np.arange(size), size)) for one, other in both]
 
 
+def both_tests(test: Paired, resampling: Resampling) -> tuple[float, float]:
+    """The p-values of the bootstrap and of randomisation, as `compare` finds them."""
+    (comparison,) = tested([test], [test.observed], resampling)
+    return comparison.p_bootstrap or np.nan, comparison.p_randomisation or np.nan
+
+
 def simulate(metric: Metric, one: Array, other: Array, sources: int, trials: int, resamples: int = 1000) -> Rates:
     aggregate = functools.partial(score_of, metric)
     truth = float(aggregate(one.sum(axis=0)))
@@ -62,10 +69,7 @@ def simulate(metric: Metric, one: Array, other: Array, sources: int, trials: int
         # Either output is as likely to come from either system, so the two are equal exactly.
         swap = chance.random((sources, 1)) < 0.5
         left, right = np.where(swap, other[drawn], one[drawn]), np.where(swap, one[drawn], other[drawn])
-        p_values = (
-            resampling.paired_bootstrap(aggregate, left, right)[0],
-            resampling.randomisation(aggregate, left, right),
-        )
+        p_values = both_tests(Paired(aggregate, left, right), resampling)
         outcomes.append([bool(interval and interval[0] <= truth <= interval[1]), *(p < 0.05 for p in p_values)])
     return Rates(*np.mean(outcomes, axis=0).tolist())
 

@@ -12,7 +12,8 @@ import click
 from paraeval.cli import console
 from paraeval.core.declarations import Declaration, Declared, declarations, kind_of, setting, updated
 from paraeval.core.errors import InputError, SettingError
-from paraeval.core.settings import Sampling, Settings, listed
+from paraeval.core.settings import ResamplingSettings, Settings, listed
+from paraeval.output.text_table import FORMATS
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -220,7 +221,7 @@ def files(*further: str) -> Decorator:
 class TableStyle:
     """How to print a table of results."""
 
-    format: str = setting("table", "Form of the results.", choices=("table", "json", "markdown", "latex", "csv"))
+    format: str = setting("table", "Form of the results.", choices=FORMATS)
     digits: int | None = setting(None, "Decimals in tables.", most=12)
 
     def decimals(self, usual: int = 2) -> int:
@@ -228,7 +229,7 @@ class TableStyle:
 
 
 style = record("style", TableStyle())
-resampling = changes("resampling", Sampling(), convert=_resampling)
+resampling = changes("resampling", ResamplingSettings(), convert=_resampling)
 metrics = click.option(
     "-m",
     "--metrics",

@@ -39,9 +39,8 @@ def correlate(
     RATINGS is a table with the columns source, prediction and rating. In its place, --benchmark takes the
     test splits of 16 public sets that people rated, and marks those that a metric trained on.
     """
-    from paraeval.jobs.agreement import measure_agreement
-    from paraeval.jobs.correlating import needs_sources
-    from paraeval.output.correlations import USUAL_DIGITS, render
+    from paraeval.jobs.correlating import measure_agreement, needs_sources, run_benchmark
+    from paraeval.output.correlations import USUAL_DIGITS, render, render_benchmark
     from paraeval.readers.ratings import read_ratings
 
     if benchmark == (ratings is not None):
@@ -50,11 +49,7 @@ def correlate(
         raise InputError("--sample is the size of each set in --benchmark. Your own ratings are all used.")
     chosen = metrics or None
     if benchmark:
-        from paraeval.jobs.benchmark import run_benchmark
-        from paraeval.output.benchmark import render as render_benchmark
-
-        only_lang = setup.settings.lang if setup.settings.lang_given else None
-        found = run_benchmark(chosen, setup, resampling, sample, only_lang)
+        found = run_benchmark(chosen, setup, resampling, sample)
         console.emit(render_benchmark(found, resampling, style.format, style.decimals(USUAL_DIGITS)))
         return
     rated = read_ratings(ratings, table.encoding, table.columns, needs_sources=needs_sources(chosen, setup))

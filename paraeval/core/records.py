@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import functools
+import bisect
+import contextlib
 import json
-import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -24,7 +24,6 @@ Keys = tuple[str | int, ...]
 _Model = TypeVar("_Model", bound=pydantic.BaseModel)
 _Value = TypeVar("_Value")
 _LONGEST_QUOTE = 80
-_DEEPEST_KEY = 10  # Anything deeper is blamed on the line of the table around it.
 _KINDS = {
     "int_type": "a whole number",
     "float_type": "a number",
@@ -36,10 +35,6 @@ _KINDS = {
     "model_type": "a table of settings",
 }
 _OUT_OF_RANGE = ("greater_than_equal", "less_than_equal", "finite_number")
-_TOML_HEADER = re.compile(r"\s*\[+([^\[\]]+)\]+\s*(#|$)")
-_TOML_SETTING = re.compile(r"([^=#]+)=")
-_TOML_KEY = re.compile(r"""\"([^"]*)"|'([^']*)'|([^\s."']+)""")
-_JSON_TOKEN = re.compile(r'"((?:[^"\\]|\\.)*+)"(\s*:)?|[^\s,"\[\]{}]+|[\[\]{}]')
 
 
 class Record(pydantic.BaseModel):
@@ -67,7 +62,7 @@ Several = Annotated[tuple[_Value, ...], pydantic.BeforeValidator(_as_tuple), pyd
 
 
 @dataclass(frozen=True)
-class Problem:
+class RecordProblem:
     """What is wrong with the value at `keys`, and the fix. A missing value has no line of its own."""
 
     keys: Keys
@@ -88,7 +83,7 @@ def validate(model: type[_Model], values: object) -> _Model:
         raise SettingError(first.message, _last_name(first.keys)) from error
 
 
-def problems(model: type[pydantic.BaseModel], values: object) -> list[Problem]:
+def problems(model: type[pydantic.BaseModel], values: object) -> list[RecordProblem]:
     """All that keeps these values from being a record. Unknown keys come first, as they explain missing ones."""
     try:
         model.model_validate(values)
@@ -99,7 +94,7 @@ def problems(model: type[pydantic.BaseModel], values: object) -> list[Problem]:
 
 @dataclass(frozen=True)
 class Document:
-    """A parsed file that knows the line of each key.
+    """A parsed file. A fault in TOML, which people write, is named by its line, and one in JSON by its keys.
 
     >>> class Training(Record):
     ...     epochs: int = 3
@@ -110,7 +105,7 @@ class Document:
 
     name: str
     content: Mapping[str, Any]
-    _places: Callable[[], Iterator[tuple[Keys, int]]]
+    _toml_lines: Sequence[str] = ()
 
     @classmethod
     def from_toml(cls, name: str, lines: Sequence[str]) -> Document:
@@ -118,7 +113,7 @@ class Document:
             content = tomllib.loads("\n".join([*lines, ""]))
         except (ValueError, RecursionError) as error:  # A number of thousands of digits is a plain ValueError.
             raise InputError(f"{name} is not valid TOML: {error}. Mend that line.") from error
-        return cls(name, content, lambda: _toml_places(lines))
+        return cls(name, content, lines)
 
     @classmethod
     def from_json(cls, name: str, lines: Sequence[str]) -> Document:
@@ -128,7 +123,7 @@ class Document:
             raise InputError(f"{name} is not valid JSON: {error}. Mend that line.") from error
         if not isinstance(content, dict):
             raise InputError(f"{name}, line 1: this is not a JSON object. Give the file as it was written.")
-        return cls(name, content, lambda: _json_places(lines))
+        return cls(name, content)
 
     def check_format(self, latest: int) -> None:
         """Refuse a file whose `format` is missing or later than `latest`. Do this before validating the rest."""
@@ -158,79 +153,62 @@ class Document:
         except pydantic.ValidationError as error:
             raise InputError(self.describe(_in_our_words(model, error, table)[0])) from error
 
-    def describe(self, problem: Problem) -> str:
-        """The problem with its file and line."""
-        if problem.missing and len(problem.keys) == 1:
-            return f"{self.name}: {problem.message}"
-        return f"{self.name}, line {self.line_of(*problem.keys)}: {problem.message}"
+    def describe(self, problem: RecordProblem) -> str:
+        """The problem with its place."""
+        keys = problem.keys[:-1] if problem.missing else problem.keys
+        place = self.name if problem.missing and not keys else self.place(*keys)
+        return f"{place}: {problem.message}"
 
     def error(self, message: str, *keys: str | int) -> InputError:
         """The error to raise for a fault at these keys that no model can see."""
-        return InputError(self.describe(Problem(keys, message)))
+        return InputError(self.describe(RecordProblem(keys, message)))
 
-    def line_of(self, *keys: str | int) -> int:
-        """Where the value is set, or else where the nearest table around it starts."""
-        for depth in range(len(keys), 0, -1):
-            if keys[:depth] in self._first_lines:
-                return self._first_lines[keys[:depth]]
-        return 1
+    def place(self, *keys: str | int) -> str:
+        """The file, and where in it the value at these keys stands."""
+        if self._toml_lines:
+            return f"{self.name}, line {self._line_of(keys)}"
+        return f"{self.name}, at {'.'.join(map(str, keys)):.{_LONGEST_QUOTE}}" if keys else self.name
 
-    @functools.cached_property
-    def _first_lines(self) -> dict[Keys, int]:
-        first_lines: dict[Keys, int] = {}
-        for keys, line in self._places():
-            first_lines.setdefault(keys, line)
-        return first_lines
+    def _line_of(self, keys: Keys) -> int:
+        """Where the value is set, or else the nearest table around it: the shortest start of the file that has it."""
+        depth = _depth_in(self.content, keys)
+        ends = range(len(self._toml_lines) + 1)
+        last_line = bisect.bisect_left(ends, depth, key=lambda end: _depth_in(self._start(end)[1], keys))
+        return self._start(last_line - 1)[0] + 1
 
-
-def _toml_places(lines: Sequence[str]) -> Iterator[tuple[Keys, int]]:
-    table: Keys = ()
-    for number, line in enumerate(lines, 1):
-        if header := _TOML_HEADER.match(line):
-            keys = table = _dotted_keys(header[1])
-        elif setting := _TOML_SETTING.match(line):
-            keys = table + _dotted_keys(setting[1])
-        else:
-            continue
-        yield from ((keys[:depth], number) for depth in range(1, min(len(keys), _DEEPEST_KEY) + 1))
+    def _start(self, end: int) -> tuple[int, Mapping[str, Any]]:
+        """The lines before `end`, less a value that they cut in two: how many they are, and their content."""
+        for count in range(end, 0, -1):
+            with contextlib.suppress(tomllib.TOMLDecodeError):
+                return count, tomllib.loads("\n".join([*self._toml_lines[:count], ""]))
+        return 0, {}
 
 
-def _dotted_keys(text: str) -> Keys:
-    return tuple("".join(spellings) for spellings in _TOML_KEY.findall(text))
+def _depth_in(content: Any, keys: Keys) -> int:
+    """How many of the keys lead somewhere."""
+    for depth, key in enumerate(keys):
+        try:
+            content = content[key]
+        except (LookupError, TypeError):
+            return depth
+    return len(keys)
 
 
-def _json_places(lines: Sequence[str]) -> Iterator[tuple[Keys, int]]:
-    keys: list[str | int] = []
-    for number, line in enumerate(lines, 1):
-        for token in _JSON_TOKEN.finditer(line):
-            if token[0] in ("]", "}"):
-                keys.pop()
-                continue
-            if token[2]:
-                keys[-1] = token[1]
-            elif keys and isinstance(keys[-1], int):
-                keys[-1] += 1
-            if 0 < len(keys) <= _DEEPEST_KEY:
-                yield tuple(keys), number
-            if token[0] == "[":
-                keys.append(-1)
-            elif token[0] == "{":
-                keys.append("")
-
-
-def _in_our_words(model: type[pydantic.BaseModel], error: pydantic.ValidationError, table: Keys = ()) -> list[Problem]:
+def _in_our_words(
+    model: type[pydantic.BaseModel], error: pydantic.ValidationError, table: Keys = ()
+) -> list[RecordProblem]:
     schema = model.model_json_schema()
     details = sorted(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
     return [_problem(detail, schema, table) for detail in details]
 
 
-def _problem(detail: ErrorDetails, schema: Mapping[str, Any], table: Keys) -> Problem:
+def _problem(detail: ErrorDetails, schema: Mapping[str, Any], table: Keys) -> RecordProblem:
     keys = table + detail["loc"]
     cause = detail.get("ctx", {}).get("error")
     if isinstance(cause, InputError):
         blamed = cause.key if isinstance(cause, SettingError) else ""
-        return Problem((*keys, blamed) if blamed and blamed != _last_name(keys) else keys, str(cause))
-    return Problem(keys, _message(detail, _last_name(keys), schema), missing=detail["type"] == "missing")
+        return RecordProblem((*keys, blamed) if blamed and blamed != _last_name(keys) else keys, str(cause))
+    return RecordProblem(keys, _message(detail, _last_name(keys), schema), missing=detail["type"] == "missing")
 
 
 def _message(detail: ErrorDetails, name: str, schema: Mapping[str, Any]) -> str:

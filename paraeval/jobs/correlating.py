@@ -1,28 +1,82 @@
-"""The work of `correlate`: how well metrics agree with ratings."""
+"""The work of `correlate`: how well metrics agree with ratings, your own or those of the public rated sets."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import statistics
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Unpack
 
-from paraeval.core.errors import InputError
-from paraeval.jobs.agreement import Agreement, measure_agreement
+import numpy as np
+
+from paraeval.core.errors import InputError, unknown, warn
+from paraeval.engine.evaluation import Evaluator
 from paraeval.jobs.configuration import (
     AnyMetric,
     Column,
     Data,
     Keywords,
     Setup,
+    check_whole,
     configure,
     listed_metrics,
     resampling_of,
 )
-from paraeval.readers.ratings import read_ratings
-from paraeval.results.correlation import KINDS
-from paraeval.results.segments import as_html
+from paraeval.metrics import registry
+from paraeval.metrics.base import Metric
+from paraeval.readers.rated_sets import RATED_SETS, SPLITS, RatedSet
+from paraeval.readers.ratings import Ratings, ratings_of, read_ratings
+from paraeval.results.correlation import KINDS, Correlation, correlations
+from paraeval.results.report import Report
+from paraeval.results.resampling import Resampling
+from paraeval.results.segments import Row, as_html
 
 if TYPE_CHECKING:
     import pandas
+
+DEFAULT_METRICS = ("relevance", "self-bleu", "filter", "meaning")
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """One metric beside the ratings, over the `pairs` that it could score.
+
+    In a benchmark, `rated_set` names the ratings, and `trained` says whether the metric learned from that set.
+    """
+
+    metric: str
+    pairs: int
+    correlations: Mapping[str, Correlation]
+    signature: str | None = None
+    rated_set: str | None = None
+    trained: bool = False
+
+    def row(self) -> Row:
+        row: Row = {"metric": self.metric, "pairs": self.pairs}
+        if self.rated_set:
+            row = {"set": self.rated_set, **row, "trained": self.trained}
+        for kind, correlation in self.correlations.items():
+            row[kind] = correlation.value
+            row[f"{kind}_low"], row[f"{kind}_high"] = correlation.ci or (None, None)
+        return row | {"signature": self.signature}
+
+
+def measure_agreement(
+    rated: Ratings, metrics: Sequence[AnyMetric] | None, setup: Setup, resampling: Resampling
+) -> list[Agreement]:
+    evaluator = setup.evaluator(setup.with_own_filter(DEFAULT_METRICS if metrics is None else metrics))
+    (report,) = setup.evaluate(evaluator, [rated.corpus])
+    return agreements_of(report, rated, resampling)
+
+
+def agreements_of(report: Report, rated: Ratings, resampling: Resampling) -> list[Agreement]:
+    """`report` is that of `rated.corpus`."""
+    agreements = []
+    for name, result in report.items():
+        scores = np.array(result.segments, np.float64)
+        found = correlations(scores, rated.values, rated.sources, resampling)
+        agreements.append(Agreement(name, int(np.count_nonzero(~np.isnan(scores))), found, result.signature))
+    return agreements
 
 
 class Correlations:
@@ -110,10 +164,7 @@ def correlate(
     if benchmark == (ratings is not None):
         raise InputError("Give either a table of ratings or benchmark=True.")
     if benchmark:
-        from paraeval.jobs.benchmark import run_benchmark
-
-        only_lang = setup.settings.lang if setup.settings.lang_given else None
-        return Correlations(run_benchmark(listed_metrics(metrics), setup, resampling, sample, only_lang).agreements)
+        return Correlations(run_benchmark(listed_metrics(metrics), setup, resampling, sample).agreements)
     columns = {
         "source": source_column,
         "prediction": prediction_column,
@@ -130,3 +181,100 @@ def needs_sources(metrics: Sequence[AnyMetric] | None, setup: Setup) -> bool:
     if metrics is None:
         return True
     return any("source" in metric.needs for metric in setup.evaluator(setup.with_own_filter(metrics)).metrics([]))
+
+
+@dataclass(frozen=True)
+class BenchmarkResult:
+    """An agreement for each set and metric, on up to `sample` pairs of the set's test split."""
+
+    agreements: Sequence[Agreement]
+    sample: int
+
+    @property
+    def metrics(self) -> list[str]:
+        return list(dict.fromkeys(agreement.metric for agreement in self.agreements))
+
+    def by_set(self) -> dict[str, dict[str, Agreement]]:
+        found: dict[str, dict[str, Agreement]] = {}
+        for agreement in self.agreements:
+            found.setdefault(str(agreement.rated_set), {})[agreement.metric] = agreement
+        return found
+
+    def unseen_sets(self) -> list[str]:
+        """Those that every metric scored and none trained on, which make a fair comparison."""
+        return [
+            name
+            for name, by_metric in self.by_set().items()
+            if list(by_metric) == self.metrics and not any(agreement.trained for agreement in by_metric.values())
+        ]
+
+    def unseen_mean(self, metric: str) -> float | None:
+        """The metric's mean Pearson over the unseen sets, unless one of them has none."""
+        pearsons = [self.by_set()[name][metric].correlations["pearson"].value for name in self.unseen_sets()]
+        defined = [value for value in pearsons if value is not None]
+        return statistics.fmean(defined) if defined and defined == pearsons else None
+
+
+def run_benchmark(
+    metrics: Sequence[AnyMetric] | None, setup: Setup, resampling: Resampling, sample: int
+) -> BenchmarkResult:
+    """Each set is scored in its own language. A metric that refuses a language is left out of its sets."""
+    check_whole("sample", sample, least=10)
+    only_lang = setup.settings.lang if setup.settings.lang_given else None
+    chosen = setup.with_own_filter(DEFAULT_METRICS if metrics is None else metrics)
+    languages = list(dict.fromkeys(rated.lang for rated in RATED_SETS.values()))
+    if only_lang and only_lang not in languages:
+        raise unknown("language of a rated set:", only_lang, languages)
+    agreements: list[Agreement] = []
+    for evaluator in _evaluators(chosen, setup, [only_lang] if only_lang else languages):
+        for rated_set in RATED_SETS.values():
+            if rated_set.lang == evaluator.settings.lang:
+                agreements += _agreements(rated_set, sample, evaluator, setup, resampling)
+    return BenchmarkResult(agreements, sample)
+
+
+def _evaluators(metrics: Sequence[AnyMetric], setup: Setup, languages: Sequence[str]) -> Iterator[Evaluator]:
+    """One for each language that any metric takes, made only when the last one's models can go."""
+    setups = {lang: replace(setup, settings=replace(setup.settings, lang=lang, lang_given=True)) for lang in languages}
+    refusals: dict[str, dict[str, InputError]] = {}
+    for lang in languages:
+        for metric in setups[lang].evaluator(metrics).metrics([]):
+            if unmet := set(metric.needs) - {"source"}:
+                raise InputError(f"{metric.name} needs {min(unmet)}, which the rated sets lack. Leave it out.")
+            try:
+                metric.signature()
+            except InputError as error:
+                refusals.setdefault(metric.name, {})[lang] = error
+    for name, by_language in refusals.items():
+        if len(by_language) == len(languages):
+            raise by_language[languages[0]]
+        warn(f"{name} is left out of the sets in {', '.join(by_language)}, which it cannot score as it is set up.")
+    names = [registry.metric_class(metric).name for metric in metrics]
+    for lang in languages:
+        if able := [name for name in names if lang not in refusals.get(name, ())]:
+            yield setups[lang].evaluator(metrics).only(able)
+
+
+def _agreements(
+    rated_set: RatedSet, sample: int, evaluator: Evaluator, setup: Setup, resampling: Resampling
+) -> list[Agreement]:
+    rated = ratings_of(rated_set.name, rated_set.pairs("test")[:sample])
+    (report,) = setup.evaluate(evaluator, [rated.corpus])
+    trained = {metric.name: _has_trained_on(metric, rated_set) for metric in evaluator.metrics([])}
+    return [
+        replace(agreement, rated_set=rated_set.name, trained=trained[agreement.metric])
+        for agreement in agreements_of(report, rated, resampling)
+    ]
+
+
+def _has_trained_on(metric: Metric, rated_set: RatedSet) -> bool:
+    """A user's own Filter does not know the name of its ratings, but it remembers some of their pairs."""
+    from paraeval.filter.model import fingerprint
+    from paraeval.metrics.filter import Filter
+
+    if rated_set.name in metric.trained_on:
+        return True
+    if not (isinstance(metric, Filter) and (remembered := set(metric.model.card.fingerprints))):
+        return False
+    pairs = (row for split in SPLITS for row in rated_set.pairs(split))
+    return any(fingerprint((row.source, row.prediction)) in remembered for row in pairs)

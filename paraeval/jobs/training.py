@@ -17,10 +17,9 @@ from paraeval.filter import training
 from paraeval.filter.features import SETS, FeatureSet
 from paraeval.filter.model import Card, Model, fingerprints
 from paraeval.filter.pairs import Pairs, has_words
-from paraeval.jobs.agreement import Agreement
 from paraeval.jobs.configuration import AnyPath, Column, Data, Setup, check_whole, configure, resampling_of
-from paraeval.jobs.correlating import Correlations
-from paraeval.models.loaded import Models
+from paraeval.jobs.correlating import Agreement, Correlations
+from paraeval.models.model_cache import ModelCache
 from paraeval.readers.diagnostics import diagnose
 from paraeval.readers.ratings import Ratings, read_ratings
 from paraeval.results.correlation import correlations
@@ -182,7 +181,7 @@ def _usable(rated: Ratings, lang: str) -> Array:
 
 
 def _features(pairs: list[tuple[str, str]], card: Card, setup: Setup) -> Array:
-    models = Models(setup.settings.device, setup.settings.precision, setup.resources.jobs)
+    models = ModelCache(setup.settings.device, setup.settings.precision, setup.resources.jobs)
     cache = Cache() if setup.resources.cache else None
     with setup.watch(models) as progress:
         columns = extract(Pairs(pairs, card.lang, models), card.feature_set, cache, progress)

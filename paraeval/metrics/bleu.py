@@ -12,7 +12,7 @@ from paraeval.core.arrays import Array, starts_of
 from paraeval.metrics.base import Metric, Option
 from paraeval.metrics.batch import Batch
 from paraeval.metrics.rows import Rows
-from paraeval.text.overlap import ORDERS, SMOOTH_VALUES, bleu, leave_one_out
+from paraeval.text.ngrams import ORDERS, SMOOTH_VALUES, bleu, leave_one_out
 from paraeval.text.tokenizers import SACREBLEU, Tokenizer, default_tokenizer
 
 TOKEN_OPTIONS = {

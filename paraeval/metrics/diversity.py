@@ -14,10 +14,10 @@ from paraeval.metrics.batch import Batch
 from paraeval.metrics.bleu import BleuBased, Tokenized
 from paraeval.metrics.rows import MEAN, Rows
 from paraeval.text import ngrams
-from paraeval.text.overlap import leave_one_out
+from paraeval.text.ngrams import leave_one_out
 
 if TYPE_CHECKING:
-    from paraeval.models.loaded import Models
+    from paraeval.models.model_cache import ModelCache
 
 _PAIRS_AT_ONCE = 100_000
 _MOST_COMPARED_IN_PAIRS = 1000
@@ -63,7 +63,7 @@ class PairwiseBleu(GroupBleu):
     name = "pairwise-bleu"
     title = "Pairwise BLEU"
 
-    def prepare(self, corpus: Corpus, models: Models) -> Metric:
+    def prepare(self, corpus: Corpus, models: ModelCache) -> Metric:
         largest = int(corpus.sizes.argmax())
         if corpus.sizes[largest] > _MOST_COMPARED_IN_PAIRS:
             raise InputError(

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
 from paraeval.core.arrays import Array
 from paraeval.core.errors import InputError, counted
+from paraeval.core.storage import content_hash
 from paraeval.metrics.base import Metric, Option
 from paraeval.metrics.batch import Batch
-from paraeval.metrics.pretrained import Pretrained
+from paraeval.metrics.pretrained import PretrainedMetric
 from paraeval.metrics.rows import MEAN_AND_TRUNCATED, Rows
-from paraeval.models import word_vectors
 from paraeval.models.bert_score_tables import default_model
 from paraeval.models.checkpoints import (
     BERT_BASE,
@@ -24,10 +28,10 @@ from paraeval.models.checkpoints import (
     fetch_sentence_files,
     resolve,
 )
-from paraeval.models.matching import unit
-from paraeval.models.sentences import SentenceEncoder
-from paraeval.models.tasks import Task
+from paraeval.models.inference import SentenceEncoder, unit
+from paraeval.models.runtime import Task
 from paraeval.models.tokenizer import wants_prefix_space
+from paraeval.readers.text import read_lines
 from paraeval.text.tokenizers import Tokenizer, default_tokenizer
 
 
@@ -37,7 +41,7 @@ def _cosine(one: Array, other: Array) -> float:
     return min(1.0, float(unit(one) @ unit(other)))
 
 
-class Sbert(Pretrained):
+class Sbert(PretrainedMetric):
     """Mean cosine of the sentence embeddings of prediction and source (Reimers and Gurevych, 2019)."""
 
     name = "sbert"
@@ -100,7 +104,7 @@ class Eacs(Metric):
             return {"model": self._checkpoint.label}
         if self.values["model"]:
             raise InputError(f"{self.name} has both a model and vectors. Set one of them.")
-        label = word_vectors.load(self.values["vectors"]).label
+        label = load_word_vectors(self.values["vectors"]).label
         case = "lc" if self.values["lowercase"] else "mixed"
         return {"vectors": label, "tok": self._tokenizer.name, "case": case, "oov": "skip"}
 
@@ -130,7 +134,7 @@ class Eacs(Metric):
         return _cosine(prediction.mean(axis=0), source.mean(axis=0))
 
     def _from_file(self, texts: list[str]) -> tuple[dict[str, Array], set[str]]:
-        table = word_vectors.load(self.values["vectors"])
+        table = load_word_vectors(self.values["vectors"])
         split = self._tokenizer.splitter()
         return {text: table.of(split(text)) for text in texts}, set()
 
@@ -153,3 +157,46 @@ class Gms(Eacs):
     def compare(self, prediction: Array, source: Array) -> float:
         cosines = np.minimum(unit(prediction.astype(np.float64)) @ unit(source.astype(np.float64)).T, 1)
         return round(float(cosines.max(axis=0).mean() + cosines.max(axis=1).mean()) / 2, 14)
+
+
+@dataclass(frozen=True)
+class WordVectors:
+    label: str
+    vectors: dict[str, Array]
+
+    def of(self, words: Iterable[str]) -> Array:
+        """A row for each word that has a vector. The others are left out."""
+        return np.array([self.vectors[word] for word in words if word in self.vectors])
+
+
+def load_word_vectors(path: str) -> WordVectors:
+    """From a text file with a word and its numbers on each line, perhaps under a line of counts."""
+    stat = os.stat(path) if os.path.isfile(path) else None
+    return _read_word_vectors(path, stat and (stat.st_size, stat.st_mtime_ns))
+
+
+@functools.lru_cache(maxsize=1)
+def _read_word_vectors(path: str, stamp: object) -> WordVectors:
+    vectors: dict[str, Array] = {}
+    width = 0
+    for number, line in enumerate(read_lines(path), 1):
+        # Only spaces and tabs part the fields: fastText has words with other white space in them.
+        fields = [field for field in line.replace("\t", " ").split(" ") if field]
+        if not fields:
+            continue
+        if not width and len(fields) == 2 and all(map(str.isdecimal, fields)):
+            width = int(fields[1])
+            continue
+        width = width or len(fields) - 1
+        try:
+            vector = np.array(fields[-width:], np.float32)
+        except ValueError:
+            vector = np.zeros(0, np.float32)
+        # GloVe has a few words with spaces in them, but none that ends in a decimal number.
+        surplus = len(fields) > width + 1 and fields[-width - 1].lstrip("-").replace(".", "", 1).isdecimal()
+        if not len(fields) > len(vector) == width > 0 or surplus or not np.isfinite(vector).all():
+            raise InputError(f"{path}, line {number}: not a word and {width} numbers. Give vectors in text format.")
+        vectors.setdefault(unicodedata.normalize("NFC", " ".join(fields[:-width])), vector)
+    if not vectors:
+        raise InputError(f"{path} has no vectors. Give a word and its numbers on each line.")
+    return WordVectors(f"sha256-{content_hash([Path(path)])}", vectors)

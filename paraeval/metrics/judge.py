@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,13 +12,13 @@ from paraeval.core.corpus import Corpus
 from paraeval.core.errors import InputError, ModelError, counted, warn
 from paraeval.metrics.base import Metric, Option
 from paraeval.metrics.batch import Batch
-from paraeval.metrics.grades import SCHEMA, read_grade
 from paraeval.metrics.rows import MEAN, Rows
 from paraeval.models.chat import Chat, Reply, Request, commonest_failure
 from paraeval.models.chat_server import CONCURRENCY, TIMEOUT_SECONDS, Server, short_hash
+from paraeval.text.unwrap import without_reasoning
 
 if TYPE_CHECKING:
-    from paraeval.models.loaded import Models
+    from paraeval.models.model_cache import ModelCache
 
 PROMPT_VERSION = 1
 """Raise it with any change to the prompt: it is in the signature."""
@@ -46,6 +47,20 @@ Rewrite:
 
 Reply with one line, "Grade: " and then the number."""
 _MOST_TOKENS = 256
+
+_GRADES = [0, 1, 2, 3, 4, 5]
+SCHEMA = json.dumps(
+    {
+        "type": "object",
+        "properties": {"grade": {"type": "integer", "enum": _GRADES}},
+        "required": ["grade"],
+        "additionalProperties": False,
+    }
+)
+_MARKDOWN = re.compile(r"```\w*|[*_`#]")
+_GRADE = r"([0-4](?:\.\d\d?)?|5(?:\.0)?)(?: ?/ ?5)?\.?"
+_LINE = re.compile(rf"grade ?[:：] ?{_GRADE}", re.IGNORECASE)
+_LABELLED = re.compile(r"grade ?[:：]\s*(\d+(?:\.\d+)?)", re.IGNORECASE)
 
 
 def prompt(source: str, prediction: str) -> str:
@@ -76,7 +91,7 @@ class Judge(Metric):
             signature["extra-body"] = short_hash(self.settings.extra_body)
         return signature
 
-    def prepare(self, corpus: Corpus, models: Models) -> Metric:
+    def prepare(self, corpus: Corpus, models: ModelCache) -> Metric:
         self._server()  # Refuses a missing setting before any other metric has spent time.
         return self
 
@@ -101,7 +116,7 @@ class Judge(Metric):
                 "Choose a stronger model, or give one that reasons more max_tokens with --extra-body."
             )
 
-    def _ask(self, pairs: Sequence[tuple[str, str]], models: Models) -> list[Reply]:
+    def _ask(self, pairs: Sequence[tuple[str, str]], models: ModelCache) -> list[Reply]:
         chat = Chat(
             self._server(),
             cache=models.store is not None,
@@ -134,3 +149,35 @@ class Judge(Metric):
             timeout=self.values["timeout"],
             extra_body=self.settings.extra_body,
         )
+
+
+def read_grade(reply: Reply) -> float | None:
+    """The grade of a whole reply that fits `SCHEMA`, is a bare grade, or has the line "Grade: N" and no other grade.
+
+    Where that is unsure there is none, since a wrong number is worse.
+
+    >>> read_grade(Reply("**Grade:** 2\\nIt would be a grade of 5 if the dose were the same."))
+    2.0
+    >>> read_grade(Reply("The dose changed to 5 mg.")) is None
+    True
+    """
+    if reply.truncated:
+        return None
+    answer = _MARKDOWN.sub("", without_reasoning(reply.text)).strip()
+    if answer.startswith("{"):
+        answer = _grade_field(answer)
+    if bare := re.fullmatch(_GRADE, answer):
+        return float(bare[1])
+    if len(set(map(float, _LABELLED.findall(answer)))) > 1:
+        return None
+    for line in answer.splitlines():
+        if stated := _LINE.fullmatch(" ".join(line.split())):
+            return float(stated[1])
+    return None
+
+
+def _grade_field(answer: str) -> str:
+    try:
+        return str(json.loads(answer)["grade"])
+    except (ValueError, KeyError, RecursionError):
+        return ""

@@ -20,7 +20,7 @@ _POSITIVE = re.compile(r"entail(ment|ed)?|equivalent|(is_)?(paraphrase|duplicate
 _UNNAMED_CLASSES = {"label_0": 0, "label_1": 1}
 
 
-class Pretrained(Metric):
+class PretrainedMetric(Metric):
     """A metric with one model, whose default follows the language."""
 
     columns = MEAN_AND_TRUNCATED
@@ -43,7 +43,7 @@ class Pretrained(Metric):
         return {"model": self.checkpoint.label}
 
 
-class Pds(Pretrained):
+class Pds(PretrainedMetric):
     """Mean probability that a pair classifier calls the pair a paraphrase (Kumar et al., 2020).
 
     An entailment model is asked in both directions, and the lower answer counts.
@@ -55,7 +55,7 @@ class Pds(Pretrained):
     english = NLI
     multilingual = NLI_MULTILINGUAL
     options: ClassVar[Mapping[str, Option]] = {
-        **Pretrained.options,
+        **PretrainedMetric.options,
         "label": Option(str, None, "the class that means paraphrase, by name or number"),
     }
 
@@ -92,7 +92,7 @@ class Pds(Pretrained):
         return self.mean_rows(np.where(has_texts, 100 * by_direction.min(axis=0), 0), truncated[: len(pairs)])
 
 
-class Nll(Pretrained):
+class Nll(PretrainedMetric):
     """Negative log-likelihood for each token under a language model, over all tokens (Miao et al., 2019)."""
 
     name = "nll"

@@ -12,7 +12,7 @@ from paraeval.metrics.base import Metric, Option
 from paraeval.metrics.batch import Batch
 from paraeval.metrics.rows import MEAN, Rows
 from paraeval.text.languages import stemmer_name
-from paraeval.text.overlap import rouge
+from paraeval.text.ngrams import rouge
 from paraeval.text.tokenizers import Tokenizer, word_tokenizer
 
 MEASURES = ("precision", "recall", "f1")

@@ -15,11 +15,11 @@ from paraeval.metrics.base import Metric, Option
 from paraeval.metrics.batch import Batch, Pairs
 from paraeval.metrics.rows import Rows
 from paraeval.text.languages import is_unspaced
+from paraeval.text.ngrams import Tokens
 from paraeval.text.tokenizers import Tokenizer
-from paraeval.text.tokens import Tokens
 
 if TYPE_CHECKING:
-    from paraeval.models.loaded import Models
+    from paraeval.models.model_cache import ModelCache
 
 # About two seconds of sacrebleu's search, whose time grows with the cube of a sentence's length.
 _WORTH_COMPILING = 4_000_000
@@ -59,7 +59,7 @@ class Ter(Metric):
     def signature(self) -> dict[str, object]:
         return {"tok": self.tokenizer.name, "case": "lc" if self.tokenizer.lowercase else "mixed"}
 
-    def prepare(self, corpus: Corpus, models: Models) -> Metric:
+    def prepare(self, corpus: Corpus, models: ModelCache) -> Metric:
         """Small inputs go to sacrebleu itself, and so never wait for the compiler."""
         size = len if is_unspaced(self.settings.lang) else lambda text: len(text.split())
         work = 0

@@ -3,19 +3,27 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import dataclasses
 import enum
+import hashlib
+import json
+import sqlite3
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
-from paraeval.core.errors import ModelError, counted
-from paraeval.models.chat_cache import ReplyCache
+from paraeval.core.errors import ModelError, counted, first_line, warn
+from paraeval.core.storage import cache_folder
 from paraeval.text.unwrap import unwrap
 
 # The smaller amounts are for servers whose context is too short for the first.
 _REASONING_TOKENS = (4096, 2048, 1024, 512)
+
+FORMAT = 1
+_WAIT_SECONDS = 60
+_SCHEMA = "CREATE TABLE IF NOT EXISTS replies (key BLOB PRIMARY KEY, text TEXT NOT NULL, truncated INTEGER NOT NULL)"
 
 
 @dataclass(frozen=True)
@@ -58,7 +66,7 @@ class Reply:
 
 
 @dataclass
-class Usage:
+class TokenUsage:
     """What the replies have cost so far. The tokens are those that the backend reports."""
 
     replies: int = 0
@@ -80,7 +88,7 @@ class Backend(Protocol):
     def label(self) -> str:
         """Tells this model's replies from any other's. It holds no secret."""
 
-    def answer(self, requests: Sequence[Request], usage: Usage) -> Iterator[tuple[Request, Reply]]:
+    def answer(self, requests: Sequence[Request], usage: TokenUsage) -> Iterator[tuple[Request, Reply]]:
         """Each of these distinct requests once, with its reply, as soon as that is there."""
 
 
@@ -100,7 +108,7 @@ class Chat:
     ) -> None:
         self.backend = backend
         self.progress = progress
-        self.usage = Usage()
+        self.usage = TokenUsage()
         self._cache = ReplyCache() if cache else None
         self._usable = usable
         self._answered_request: Request | None = None
@@ -182,3 +190,50 @@ class Chat:
 def commonest_failure(replies: Sequence[Reply]) -> str:
     ((reason, _),) = collections.Counter(reply.failure for reply in replies if reply.failure).most_common(1)
     return reason
+
+
+class ReplyCache:
+    """Replies on disk. They cost money, so unlike scores they are never evicted.
+
+    A key is anything that JSON can hold, and only its hash is stored. Each reply is its own transaction.
+    """
+
+    def __init__(self) -> None:
+        self.path = cache_folder() / f"replies-{FORMAT}.sqlite"
+        self._usable = True
+
+    def load(self, key: object) -> tuple[str, bool] | None:
+        """A reply's text, and whether it was truncated."""
+        row = self._execute("SELECT text, truncated FROM replies WHERE key = ?", _hashed(key))
+        return (row[0], bool(row[1])) if row else None
+
+    def save(self, key: object, text: str, truncated: bool) -> None:
+        self._execute("INSERT OR REPLACE INTO replies VALUES (?, ?, ?)", _hashed(key), text, truncated, writes=True)
+
+    def _execute(self, statement: str, *values: object, writes: bool = False) -> Any:
+        if not self._usable:
+            return None
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with contextlib.closing(sqlite3.connect(self.path, timeout=_WAIT_SECONDS)) as database, database:
+                (version,) = database.execute("PRAGMA user_version").fetchone()
+                if version > FORMAT:
+                    raise sqlite3.DatabaseError(f"it is of version {version}, which a later paraeval wrote")
+                database.execute(_SCHEMA)
+                if writes and version != FORMAT:
+                    database.execute(f"PRAGMA user_version = {FORMAT}")
+                return database.execute(statement, values).fetchone()
+        except (sqlite3.Error, OSError) as error:
+            self._usable = False
+            warn(
+                f"Going on without the reply cache {self.path} ({first_line(error)}), so another run will ask again. "
+                "Delete that file, or move the cache with PARAEVAL_CACHE."
+            )
+            return None
+
+
+def _hashed(key: object) -> bytes:
+    return hashlib.sha256(json.dumps(key, sort_keys=True).encode()).digest()
+
+
+Usage = TokenUsage  # The old name.

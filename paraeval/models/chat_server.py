@@ -11,17 +11,21 @@ import re
 import threading
 import urllib.parse
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from multiprocessing.pool import ThreadPool
 from typing import TYPE_CHECKING, Any
 
+import pydantic
+
 from paraeval.core.errors import InputError, ModelError, warn
 from paraeval.core.settings import parse_extra_body
-from paraeval.models.chat import Cause, Reply, Request, Usage
+from paraeval.models.chat import Cause, Reply, Request, TokenUsage
 
 if TYPE_CHECKING:
     import openai
 
-    from paraeval.models.chat_completion import ErrorBody
+_CUT_OFF = ("length", "max_tokens", "model_length")
+_BROKEN_OFF = ("abort", "error", "insufficient_system_resource")
 
 KEY_VARIABLE = "OPENAI_API_KEY"
 CONCURRENCY = 8
@@ -45,6 +49,69 @@ _NO_CREDIT = re.compile("credit balance is too low")
 _MODERATED = re.compile(r"flagged|moderation|guardrail|content.(policy|filter)", re.IGNORECASE)
 _OUT_OF_TOKENS = re.compile("output limit was reached")
 _WAIT = re.compile(r'(?:retry in |"retryDelay": ?")(\d+(?:\.\d+)?)s', re.IGNORECASE)
+
+
+class _Part(pydantic.BaseModel):
+    type: str = "text"
+    text: str = ""
+
+
+class _ChatMessage(pydantic.BaseModel):
+    content: str | list[_Part] | None = None
+
+
+class _Choice(pydantic.BaseModel):
+    message: _ChatMessage | None = None
+    finish_reason: str | None = None
+
+    @property
+    def reply(self) -> Reply:
+        """Reasoning in a field or a part of its own is left behind."""
+        content = self.message.content if self.message else None
+        if isinstance(content, list):
+            content = "".join(part.text for part in content if part.type == "text")
+        if (self.finish_reason or "").startswith("content_filter"):  # Gemini adds the kind, as in ": RECITATION".
+            return Reply(failure="the server's content filter stopped the reply")
+        if self.finish_reason in _BROKEN_OFF:
+            return Reply(failure="the server broke the reply off", cause=Cause.EITHER)
+        if self.finish_reason in _CUT_OFF:
+            return Reply(content or "", truncated=True)
+        return Reply(content) if content and content.strip() else Reply(failure="the server's reply had no content")
+
+
+class _Tokens(pydantic.BaseModel):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+
+
+class Completion(pydantic.BaseModel):
+    """What paraeval reads of a server's chat completion. The client itself checks none of it."""
+
+    choices: list[_Choice] | None = None
+    usage: _Tokens | None = None
+    error: object = None
+
+
+@dataclass(frozen=True)
+class ErrorBody:
+    """The server's own words, and its code for the error: a name, or an HTTP status."""
+
+    message: str
+    code: object = None
+
+    @classmethod
+    def parse(cls, text: str) -> ErrorBody:
+        try:
+            body = json.loads(text)
+        except (ValueError, RecursionError):
+            return cls(text)
+        if isinstance(body, list) and body:  # Gemini's is in a list.
+            body = body[0]
+        if isinstance(body, dict):
+            body = body.get("error") or body
+        if not isinstance(body, dict):
+            return cls(str(body))
+        return cls(str(body.get("message") or body.get("detail") or body), body.get("code"))
 
 
 class _FailedError(Exception):
@@ -88,7 +155,7 @@ class Server:
         label = f"{self._model}@server-{short_hash(self._endpoint)}"
         return f"{label}+{short_hash(self._extra_body)}" if self._extra_body else label
 
-    def answer(self, requests: Sequence[Request], usage: Usage) -> Iterator[tuple[Request, Reply]]:
+    def answer(self, requests: Sequence[Request], usage: TokenUsage) -> Iterator[tuple[Request, Reply]]:
         """Draws of one prompt are asked for together. Those that get no reply so are then asked for one by one."""
         ignored: list[Request] = []
         failed: list[Request] = []
@@ -102,7 +169,9 @@ class Server:
         for request, reply in self._send_all([[request] for request in ignored + failed], usage):
             yield request, reply or Reply(failure="the server's reply had no content")
 
-    def _send_all(self, groups: Sequence[Sequence[Request]], usage: Usage) -> Iterator[tuple[Request, Reply | None]]:
+    def _send_all(
+        self, groups: Sequence[Sequence[Request]], usage: TokenUsage
+    ) -> Iterator[tuple[Request, Reply | None]]:
         if not groups:
             return
         stopped = threading.Event()
@@ -131,7 +200,7 @@ class Server:
         if errors:
             raise errors[0]
 
-    def _send(self, client: openai.OpenAI, group: Sequence[Request], usage: Usage) -> list[Reply]:
+    def _send(self, client: openai.OpenAI, group: Sequence[Request], usage: TokenUsage) -> list[Reply]:
         """The replies to the first requests of a group, as many as the server gives."""
         reasons = list(self._failures_in_a_row.values())
         if len(reasons) >= _FAILED_PROMPTS_TO_GIVE_UP:
@@ -150,7 +219,7 @@ class Server:
         self._failures_in_a_row.clear()
         return replies
 
-    def _negotiate(self, client: openai.OpenAI, request: Request, count: int, usage: Usage) -> list[Reply]:
+    def _negotiate(self, client: openai.OpenAI, request: Request, count: int, usage: TokenUsage) -> list[Reply]:
         """Leaves out one suspect parameter after another. Only an answer proves that they were at fault."""
         left_out = self._refused_parameters
         while True:
@@ -194,10 +263,8 @@ class Server:
             parameters["response_format"] = {"type": "json_schema", "json_schema": form}
         return {name: value for name, value in parameters.items() if name not in {*left_out, *extra_fields}}
 
-    def _complete(self, client: openai.OpenAI, parameters: dict[str, Any], usage: Usage) -> list[Reply]:
+    def _complete(self, client: openai.OpenAI, parameters: dict[str, Any], usage: TokenUsage) -> list[Reply]:
         import openai
-
-        from paraeval.models.chat_completion import Completion, ErrorBody
 
         try:
             response = client.chat.completions.with_raw_response.create(**parameters)

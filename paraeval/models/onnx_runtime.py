@@ -1,21 +1,282 @@
-"""Runs the common architectures on the CPU with ONNX Runtime, without importing torch."""
+"""Runs BERT, DeBERTa-v3 and GPT-2 on the CPU with ONNX Runtime, without importing torch.
+
+A batch has texts of equal length, so there is no padding. Each architecture holds its graph's output and makes that
+graph's inputs from token ids. Embedding tables stay outside the graph, where only the rows in use are read. Tests hold
+each architecture to transformers.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any, ClassVar
 
+import numpy as np
 import onnxruntime
 
 from paraeval.core.arrays import Array
-from paraeval.models.architectures import ARCHITECTURES, Architecture
 from paraeval.models.checkpoints import Checkpoint
-from paraeval.models.graph import Graph
-from paraeval.models.tasks import Task
-from paraeval.models.weights import Weights
+from paraeval.models.onnx_graph import OnnxGraph
+from paraeval.models.runtime import Task, Weights
+
+Config = Mapping[str, Any]
+
+# Settings that change any architecture's tensors or attention, and that no graph here implements.
+_NOT_IMPLEMENTED = ("pruned_heads", "quantization_config", "add_cross_attention")
 
 # Whole batches side by side waste less than one batch split over threads, but need enough batches.
 _MOST_STREAMS = 8
+
+
+def _is_plain(config: Config) -> bool:
+    """Whether the model is whole, and its heads and embeddings have the sizes that its width implies."""
+    width = config.get("hidden_size") or config.get("n_embd", 0)
+    heads = config.get("num_attention_heads") or config.get("n_head", 0)
+    return (
+        bool(width and heads)
+        and config.get("embedding_size", width) == width
+        and config.get("attention_head_size", width // heads) == width // heads
+        and not any(config.get(key) for key in _NOT_IMPLEMENTED)
+    )
+
+
+class Architecture:
+    """A graph implements a configuration only if that has all of `stated`, and differs from none of `assumed`."""
+
+    task_kinds: ClassVar[tuple[str, ...]]
+    model_types: ClassVar[tuple[str, ...]]
+    stated: ClassVar[Config] = {}
+    assumed: ClassVar[Config] = {}
+
+    def __init__(self, graph: OnnxGraph, config: Config, task: Task) -> None:
+        self.graph = graph
+        self.config = config
+        self.task = task
+        self.heads: int = config.get("num_attention_heads") or config["n_head"]
+        self.width: int = config.get("hidden_size") or config["n_embd"]
+        self.head_width = self.width // self.heads
+        self.output = self.build(graph.input("embeddings", np.float32), graph.input("shape"))
+
+    @classmethod
+    def takes(cls, config: Config, task: Task) -> bool:
+        return (
+            task.kind in cls.task_kinds
+            and config.get("model_type") in cls.model_types
+            and all(config.get(key) == value for key, value in cls.stated.items())
+            and all(config.get(key, value) == value for key, value in cls.assumed.items())
+            and _is_plain(config)
+        )
+
+    def build(self, rows: str, shape: str) -> str:
+        raise NotImplementedError
+
+    def inputs(self, ids: Array, types: Array) -> dict[str, Array]:
+        raise NotImplementedError
+
+    def _feed(self, embeddings: Array, **others: Array) -> dict[str, Array]:
+        shape = np.array([*embeddings.shape[:2], self.heads, self.head_width], dtype=np.int64)
+        return {"embeddings": embeddings.reshape(-1, self.width), "shape": shape, **others}
+
+    def _split(self, rows: str, shape: str) -> str:
+        return self.graph.op("Transpose", self.graph.op("Reshape", rows, shape), perm=[0, 2, 1, 3])
+
+    def _dot(self, left: str, right: str) -> str:
+        return self.graph.op("MatMul", left, self.graph.op("Transpose", right, perm=[0, 1, 3, 2]))
+
+    def _attend(self, scores: str, values: str, terms: int = 1) -> str:
+        op = self.graph.op
+        weights = op("Softmax", op("Mul", scores, 1 / math.sqrt(terms * self.head_width)), axis=-1)
+        return op("Reshape", op("Transpose", op("MatMul", weights, values), perm=[0, 2, 1, 3]), [-1, self.width])
+
+    def _after_attention(self, rows: str, context: str, layer: str) -> str:
+        """The rest of a layer that normalises after each residual sum."""
+        graph = self.graph
+        epsilon = self.config.get("layer_norm_eps", 1e-12)
+        rows = graph.op("Add", graph.linear(context, f"{layer}.attention.output.dense"), rows)
+        rows = graph.normalise(rows, f"{layer}.attention.output.LayerNorm", epsilon)
+        inner = graph.product(rows, graph.weight(f"{layer}.intermediate.dense.weight"))
+        inner = graph.op("BiasGelu", inner, graph.weight(f"{layer}.intermediate.dense.bias"))
+        rows = graph.op("Add", graph.linear(inner, f"{layer}.output.dense"), rows)
+        return graph.normalise(rows, f"{layer}.output.LayerNorm", epsilon)
+
+
+class Bert(Architecture):
+    """Token states of BERT, RoBERTa and XLM-RoBERTa."""
+
+    task_kinds = ("states",)
+    model_types = ("bert", "roberta", "xlm-roberta")
+    stated: ClassVar[Config] = {"hidden_act": "gelu"}
+    assumed: ClassVar[Config] = {"position_embedding_type": "absolute", "is_decoder": False, "is_causal": False}
+
+    def build(self, rows: str, shape: str) -> str:
+        graph = self.graph
+        self._words, self._positions, self._types = (
+            graph.weight(f"embeddings.{kind}_embeddings.weight") for kind in ("word", "position", "token_type")
+        )
+        rows = graph.normalise(rows, "embeddings.LayerNorm", self.config.get("layer_norm_eps", 1e-12))
+        for index in range(self.task.layer):
+            layer = f"encoder.layer.{index}"
+            query, key, value = (
+                self._split(graph.linear(rows, f"{layer}.attention.self.{part}"), shape)
+                for part in ("query", "key", "value")
+            )
+            rows = self._after_attention(rows, self._attend(self._dot(query, key), value), layer)
+        return rows
+
+    def inputs(self, ids: Array, types: Array) -> dict[str, Array]:
+        positions = np.arange(ids.shape[1])
+        if self.config["model_type"] != "bert":
+            padding = self.config.get("pad_token_id", 1)
+            positions = np.cumsum(ids != padding, axis=1) * (ids != padding) + padding
+        return self._feed(self._words[ids] + self._types[types] + self._positions[positions])
+
+
+def distance_buckets(distances: Array, config: Config) -> Array:
+    """The row of DeBERTa's relative embeddings for each distance. Far ones share rows, on a logarithmic scale."""
+    span = config["position_buckets"]
+    near = span // 2
+    farthest = config["max_position_embeddings"] - 1
+    growth = np.log(np.maximum(np.abs(distances), near) / near) / math.log(farthest / near)
+    far = (np.ceil(growth * (near - 1)) + near) * np.sign(distances)
+    rows = np.where(np.abs(distances) <= near, distances, far) + span
+    return np.asarray(np.clip(rows, 0, 2 * span - 1), np.int64)
+
+
+class Deberta(Architecture):
+    """Class logits of DeBERTa-v3, and the logits of a tagger on its tokens."""
+
+    task_kinds = ("classes", "tags")
+    model_types = ("deberta-v2",)
+    stated: ClassVar[Config] = {
+        "hidden_act": "gelu",
+        "pooler_hidden_act": "gelu",
+        "norm_rel_ebd": "layer_norm",
+        "position_biased_input": False,
+        "relative_attention": True,
+        "share_att_key": True,
+        "type_vocab_size": 0,
+        "max_relative_positions": -1,
+        "position_buckets": 256,
+    }
+    assumed: ClassVar[Config] = {"conv_kernel_size": 0}
+
+    @classmethod
+    def takes(cls, config: Config, task: Task) -> bool:
+        has_both_terms = sorted(config.get("pos_att_type") or ()) == ["c2p", "p2c"]
+        return super().takes(config, task) and has_both_terms and "layer_norm_eps" in config
+
+    def build(self, rows: str, shape: str) -> str:
+        graph = self.graph
+        op = graph.op
+        epsilon = self.config["layer_norm_eps"]
+        self._words = graph.weight("embeddings.word_embeddings.weight")
+        window, offsets, offsets_back, firsts = map(graph.input, ("window", "offsets", "offsets_back", "firsts"))
+        relative = graph.weight("encoder.rel_embeddings.weight")
+        relative = (relative - relative.mean(1, keepdims=True)) / np.sqrt(relative.var(1, keepdims=True) + epsilon)
+        relative = relative * graph.weight("encoder.LayerNorm.weight") + graph.weight("encoder.LayerNorm.bias")
+
+        def against_distances(states: str, projection: str, picks: str) -> str:
+            table = relative @ graph.weight(f"{projection}.weight").T + graph.weight(f"{projection}.bias")
+            table = table.reshape(-1, self.heads, self.head_width).transpose(1, 0, 2)[None]
+            return op("GatherElements", self._dot(states, op("Gather", table, window, axis=2)), picks, axis=3)
+
+        rows = graph.normalise(rows, "embeddings.LayerNorm", epsilon)
+        depth = self.task.layer or self.config["num_hidden_layers"]
+        for index in range(depth):
+            layer = f"encoder.layer.{index}"
+            names = [f"{layer}.attention.self.{part}_proj" for part in ("query", "key", "value")]
+            query, key, value = (self._split(graph.linear(rows, name), shape) for name in names)
+            scores = op(
+                "Sum",
+                self._dot(query, key),
+                against_distances(query, names[1], offsets),
+                op("Transpose", against_distances(key, names[0], offsets_back), perm=[0, 1, 3, 2]),
+            )
+            context = self._attend(scores, value, terms=3)
+            if index == depth - 1:  # The classifier reads only each text's first token.
+                tagged = rows
+                rows = op("Gather", rows, firsts)
+                context = op("Gather", context, firsts)
+            rows = self._after_attention(rows, context, layer)
+        pooled = graph.product(rows, graph.weight("pooler.dense.weight"), exact=True)
+        classes = graph.linear(op("BiasGelu", pooled, graph.weight("pooler.dense.bias")), "classifier", exact=True)
+        if self.task.kind == "classes":
+            return classes
+        tags = op("Reshape", graph.linear(tagged, "tagger", exact=True), op("Gather", shape, [0, 1]))
+        return op("Concat", classes, tags, axis=1)
+
+    def inputs(self, ids: Array, types: Array) -> dict[str, Array]:
+        count, length = ids.shape
+        buckets = distance_buckets(np.arange(length)[:, None] - np.arange(length), self.config)
+        offsets = buckets - buckets.min()
+        size = (count, self.heads, length, length)
+        return self._feed(
+            self._words[ids],
+            window=np.arange(buckets.min(), buckets.max() + 1),
+            offsets=np.ascontiguousarray(np.broadcast_to(offsets, size)),
+            offsets_back=np.ascontiguousarray(np.broadcast_to(offsets.T, size)),
+            firsts=np.arange(count) * length,
+        )
+
+
+class Gpt2(Architecture):
+    """The surprisal of each token after the first."""
+
+    task_kinds = ("surprisal",)
+    model_types = ("gpt2",)
+    stated: ClassVar[Config] = {"activation_function": "gelu_new"}
+    assumed: ClassVar[Config] = {
+        "scale_attn_weights": True,
+        "scale_attn_by_inverse_layer_idx": False,
+        "tie_word_embeddings": True,
+        "is_causal": True,
+    }
+
+    def build(self, rows: str, shape: str) -> str:
+        graph = self.graph
+        op = graph.op
+        epsilon = self.config.get("layer_norm_epsilon", 1e-5)
+        self._words = graph.weight("wte.weight")
+        self._positions = graph.weight("wpe.weight")
+        future, targets, outside = (graph.input(name, np.float32) for name in ("future", "targets", "outside"))
+
+        def dense(states: str, name: str, part: slice = slice(None)) -> str:
+            product = graph.product(states, graph.weight(f"{name}.weight").T[part])
+            return op("Add", product, graph.weight(f"{name}.bias")[part])
+
+        for layer in (f"h.{index}" for index in range(self.config["n_layer"])):
+            states = graph.normalise(rows, f"{layer}.ln_1", epsilon)
+            query, key, value = (
+                self._split(dense(states, f"{layer}.attn.c_attn", slice(start, start + self.width)), shape)
+                for start in range(0, 3 * self.width, self.width)
+            )
+            context = self._attend(op("Add", self._dot(query, key), future), value)
+            rows = op("Add", rows, dense(context, f"{layer}.attn.c_proj"))
+            inner = op("FastGelu", dense(graph.normalise(rows, f"{layer}.ln_2", epsilon), f"{layer}.mlp.c_fc"))
+            rows = op("Add", rows, dense(inner, f"{layer}.mlp.c_proj"))
+        rows = graph.normalise(rows, "ln_f", epsilon)
+        # GPT-2's last states have a few huge dimensions, which int8 cannot carry.
+        logits = graph.product(rows, self._words[: self.task.vocabulary], exact=True)
+        target = op("ReduceSum", op("Mul", rows, targets), [1])
+        peak = op("Max", op("ReduceMax", logits, [1]), target)
+        mass = op("ReduceSum", op("Exp", op("Sub", logits, peak)), [1])
+        mass = op("Add", mass, op("Mul", op("Exp", op("Sub", target, peak)), outside))
+        return op("Sub", op("Add", op("Log", mass), peak), target)
+
+    def inputs(self, ids: Array, types: Array) -> dict[str, Array]:
+        context = ids[:, :-1]
+        following = ids[:, 1:].ravel()
+        length = context.shape[1]
+        return self._feed(
+            self._words[context] + self._positions[:length],
+            future=np.triu(np.full((length, length), -1e9, dtype=np.float32), 1),
+            targets=self._words[following],
+            outside=(following >= (self.task.vocabulary or len(self._words))).astype(np.float32)[:, None],
+        )
+
+
+ARCHITECTURES: tuple[type[Architecture], ...] = (Bert, Deberta, Gpt2)
 
 
 class OnnxRuntime:
@@ -44,7 +305,7 @@ class OnnxRuntime:
         if kind is None or not (checkpoint.folder() / "model.safetensors").is_file():
             return None
         weights = Weights(checkpoint)
-        return cls(kind(Graph(weights, int8), config, task), threads) if weights.readable else None
+        return cls(kind(OnnxGraph(weights, int8), config, task), threads) if weights.readable else None
 
     def run(self, batches: Sequence[tuple[Array, Array]]) -> Iterator[Array]:
         pool = ThreadPoolExecutor(self._streams)

@@ -38,7 +38,7 @@ def token_limit(checkpoint: Checkpoint) -> int:
     return min((int(limit) for limit in limits if limit and 0 < limit < 10**6), default=_UNSTATED_LIMIT)
 
 
-class Tokenizer:
+class ModelTokenizer:
     def __init__(self, checkpoint: Checkpoint) -> None:
         self.limit = token_limit(checkpoint)
         self._native: Any = None
@@ -101,3 +101,6 @@ def load_with_transformers(checkpoint: Checkpoint) -> Any:
     if len(tokenizer) <= len(tokenizer.all_special_tokens) + 1:
         raise ModelError(f"{checkpoint.name} has no tokenizer files. Save the tokenizer beside the model.")
     return tokenizer
+
+
+Tokenizer = ModelTokenizer  # The old name.

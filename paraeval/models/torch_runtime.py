@@ -14,9 +14,8 @@ from transformers.integrations import deepspeed
 
 from paraeval.core.arrays import Array
 from paraeval.core.errors import ModelError, first_line
-from paraeval.models.adapter import Adapter
 from paraeval.models.checkpoints import Checkpoint
-from paraeval.models.tasks import Task
+from paraeval.models.runtime import Adapter, Task
 
 _CLASSES = {
     "classes": "AutoModelForSequenceClassification",

@@ -10,7 +10,7 @@ from typing import Any
 from paraeval.engine.cache import FORMAT, Cache
 from paraeval.jobs.downloads import DefaultModel
 from paraeval.metrics.base import Metric
-from paraeval.output import grid
+from paraeval.output import text_table
 from paraeval.output.scores import as_json
 
 
@@ -21,14 +21,16 @@ def render(classes: Sequence[type[Metric]], kind: str, *, in_full: bool) -> str:
         return "\n".join(map(_described, classes))
     rows = [[each.name, _needs(each), each.scale, _better(each), ", ".join(each.options)] for each in classes]
     note = "`paraeval metrics NAME` defines a metric and its options. Set one with --set METRIC.OPTION=VALUE."
-    return grid.render(grid.Grid(["Metric", "Needs", "Scale", "Better", "Options"], rows, [note]), kind)
+    return text_table.render(
+        text_table.TextTable(["Metric", "Needs", "Scale", "Better", "Options"], rows, [note]), kind
+    )
 
 
 def render_models(models: Sequence[DefaultModel], format: str) -> str:
     if format == "json":
         return as_json({"models": list(map(asdict, models))})
     rows = [[model.name, str(model.revision)[:8], "yes" if model.downloaded else "no"] for model in models]
-    return grid.render(grid.Grid(["Model", "Revision", "Downloaded"], rows), format)
+    return text_table.render(text_table.TextTable(["Model", "Revision", "Downloaded"], rows), format)
 
 
 def render_cache(cache: Cache, format: str) -> str:

@@ -8,9 +8,9 @@ from importlib import metadata
 from typing import Any
 
 from paraeval import __version__
-from paraeval.output import grid
-from paraeval.output.grid import Cell, Figure, Grid
+from paraeval.output import text_table
 from paraeval.output.rows import render_rows
+from paraeval.output.text_table import Cell, NumberCell, TextTable
 from paraeval.results.summary import Entry, Summary, System
 
 SCHEMA = 1
@@ -40,17 +40,17 @@ def render(summary: Summary, format: str, digits: int) -> str:
         return "".join(render_rows(rows, columns, "csv"))
     if format == "table":
         return _for_terminal(summary, digits)
-    return grid.render(as_grid(summary, digits), format)
+    return text_table.render(scores_table(summary, digits), format)
 
 
 def _for_terminal(summary: Summary, digits: int) -> str:
     """A column for each system, since there are usually more metrics. Groups are many, so they stay rows."""
-    table = as_grid(summary, digits)
+    table = scores_table(summary, digits)
     scores = dataclasses.replace(table, notes=(), signatures=())
-    blocks = [grid.render(scores if _is_grouped(summary) else scores.turned("Metric"), "table")]
+    blocks = [text_table.render(scores if _is_grouped(summary) else scores.turned("Metric"), "table")]
     if summary.test:
-        blocks.append(grid.render(tests_grid(summary, digits), "table"))
-    return "\n".join([*blocks, grid.footer(table)]) + "\n"
+        blocks.append(text_table.render(tests_table(summary, digits), "table"))
+    return "\n".join([*blocks, text_table.footer(table)]) + "\n"
 
 
 def _is_grouped(summary: Summary) -> bool:
@@ -117,19 +117,19 @@ def _is_oracle(entry: Entry) -> bool:
     return "|pick:oracle" in entry.signature
 
 
-def as_grid(summary: Summary, digits: int) -> Grid:
+def scores_table(summary: Summary, digits: int) -> TextTable:
     """One row for each system, with a rule above the baselines."""
     best = _best(summary, digits)
     rows: list[list[Cell]] = []
     for system in summary.systems:
-        figures = [
-            _figure(entry, digits, best=None if system.baseline else best.get((system.group, name)))
+        cells = [
+            _score_cell(entry, digits, best=None if system.baseline else best.get((system.group, name)))
             for name, entry in system.entries.items()
         ]
-        rows.append([system.label, *figures])
+        rows.append([system.label, *cells])
     header = ["System", *(heading(summary, name) for name in summary.metrics)]
     first_baseline = next((place for place, system in enumerate(summary.systems) if system.baseline), None)
-    return Grid(header, rows, [*_tallies(summary), *legend(summary)], _signatures(summary), first_baseline)
+    return TextTable(header, rows, [*_tallies(summary), *legend(summary)], _signatures(summary), first_baseline)
 
 
 def _best(summary: Summary, digits: int) -> dict[tuple[str | None, str], str]:
@@ -140,17 +140,17 @@ def _best(summary: Summary, digits: int) -> dict[tuple[str | None, str], str]:
             if entry.score is not None and not system.baseline:
                 scores.setdefault((system.group, name), []).append(entry.score)
     return {
-        (group, name): grid.number(max(rivals) if summary.metrics[name].higher_is_better else min(rivals), digits)
+        (group, name): text_table.number(max(rivals) if summary.metrics[name].higher_is_better else min(rivals), digits)
         for (group, name), rivals in scores.items()
         if len(rivals) > 1
     }
 
 
-def _figure(entry: Entry, digits: int, best: str | None) -> Figure:
-    text = grid.number(entry.score, digits)
-    spread = "" if entry.sd is None else f" ± {grid.number(entry.sd, digits)}"
-    mark = grid.stars(entry.comparison.p if entry.comparison else None)
-    return Figure(text, spread + grid.span(entry.ci, digits), mark, best=text == best)
+def _score_cell(entry: Entry, digits: int, best: str | None) -> NumberCell:
+    text = text_table.number(entry.score, digits)
+    spread = "" if entry.sd is None else f" ± {text_table.number(entry.sd, digits)}"
+    mark = text_table.stars(entry.comparison.p if entry.comparison else None)
+    return NumberCell(text, spread + text_table.span(entry.ci, digits), mark, best=text == best)
 
 
 def _tallies(summary: Summary) -> list[str]:
@@ -167,7 +167,7 @@ def legend(summary: Summary) -> list[str]:
     entries = [entry for system in summary.systems for entry in system.entries.values()]
     notes = []
     if summary.resampling and any(entry.ci for entry in entries):
-        notes.append(grid.interval_note(summary.resampling))
+        notes.append(text_table.interval_note(summary.resampling))
     if any(len(entry.runs) > 1 for entry in entries):
         notes.append("± is the standard deviation over a system's runs.")
     if summary.test:
@@ -196,19 +196,21 @@ def _name(system: System) -> str:
     return system.name if system.group is None else system.label
 
 
-def tests_grid(summary: Summary, digits: int) -> Grid:
+def tests_table(summary: Summary, digits: int) -> TextTable:
     rows: list[list[Cell]] = [
         [
             system.label,
             heading(summary, name),
-            Figure(grid.number(test.delta, digits, "+"), grid.span(test.delta_ci, digits)),
-            *(Figure(grid.number(p, 4)) for p in (test.p_bootstrap_holm, test.p_randomisation_holm)),
+            NumberCell(text_table.number(test.delta, digits, "+"), text_table.span(test.delta_ci, digits)),
+            *(NumberCell(text_table.number(p, 4)) for p in (test.p_bootstrap_holm, test.p_randomisation_holm)),
         ]
         for system in summary.systems
         for name, entry in system.entries.items()
         if (test := entry.comparison)
     ]
-    return Grid(["System", "Metric", f"Δ from {summary.systems[0].name}", "p (bootstrap)", "p (randomisation)"], rows)
+    return TextTable(
+        ["System", "Metric", f"Δ from {summary.systems[0].name}", "p (bootstrap)", "p (randomisation)"], rows
+    )
 
 
 def _flat(system: System) -> dict[str, Any]:
@@ -223,3 +225,7 @@ def _flat(system: System) -> dict[str, Any]:
         if entry.comparison:
             row[f"{name}_delta"], row[f"{name}_p"] = entry.comparison.delta, entry.comparison.p
     return row | {f"{name}_signature": entry.signature for name, entry in system.entries.items()}
+
+
+as_grid = scores_table  # The old name.
+tests_grid = tests_table  # The old name.

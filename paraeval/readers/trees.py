@@ -41,7 +41,7 @@ class _OpenNode:
     children: list[Tree] = field(default_factory=list)
 
 
-class _Parser:
+class _TreeParser:
     """Reads line after line, and keeps the nodes whose brackets are still open."""
 
     def __init__(self, name: str) -> None:
@@ -96,7 +96,7 @@ class _Parser:
 
 
 def parse_trees(name: str, lines: Sequence[str]) -> TreeFile:
-    parser = _Parser(name)
+    parser = _TreeParser(name)
     for number, line in enumerate(lines, 1):
         parser.read(number, line)
     parser.check_closed()

@@ -1,12 +1,12 @@
-"""How well scores follow ratings."""
+"""How well scores follow ratings, and how well raters agree with each other."""
 
 from __future__ import annotations
 
 import itertools
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
 
 from paraeval.core.arrays import Array
 from paraeval.results.resampling import Resampling, percentiles
@@ -24,6 +24,8 @@ class Correlation:
 
 def coefficients(scores: Array, ratings: Array) -> Array:
     """Pearson's r, Spearman's rho and Kendall's tau-b."""
+    from scipy import stats
+
     if len(scores) < 2 or not np.ptp(scores) or not np.ptp(ratings):
         return np.full(len(KINDS), np.nan)
     ranked = np.corrcoef(stats.rankdata(scores), stats.rankdata(ratings))[0, 1]
@@ -46,3 +48,16 @@ def correlations(scores: Array, ratings: Array, sources: Array, resampling: Resa
         kind: Correlation(float(value), percentiles(column) if len(distinct) > 1 else None)
         for kind, value, column in zip(KINDS, found, resampled.T, strict=True)
     }
+
+
+def krippendorff_alpha(units: Iterable[Sequence[int]], levels: int, *, ordinal: bool) -> float | None:
+    """Each unit holds the levels, from 0, that its raters chose. None if no unit has two, or all are the same."""
+    counts = np.array([np.bincount(unit, minlength=levels) for unit in units if len(unit) > 1]).reshape(-1, levels)
+    totals = counts.sum(axis=0)
+    middles = np.cumsum(totals) - totals / 2
+    distances = np.subtract.outer(middles, middles) ** 2 if ordinal else 1 - np.eye(levels)
+    expected = totals @ distances @ totals
+    if not expected:
+        return None
+    observed = (((counts @ distances) * counts).sum(axis=1) / (counts.sum(axis=1) - 1)).sum()
+    return float(1 - (totals.sum() - 1) * observed / expected)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from paraeval.core.arrays import Array
-from paraeval.core.settings import Sampling
+from paraeval.core.settings import ResamplingSettings
 
 Aggregate = Callable[[Array], Array]
 
@@ -51,7 +51,7 @@ class Paired:
 
 
 @dataclass(frozen=True)
-class Resampling(Sampling):
+class Resampling(ResamplingSettings):
     """Draws the resamples. The same seed gives the same draws to every system and metric."""
 
     def enough_for(self, tests: int) -> Resampling:
@@ -86,18 +86,6 @@ class Resampling(Sampling):
             swaps = (random.random((size, count)) < 0.5).astype(np.float64)
             blocks.append([test.after_swaps(swaps) for test in tests])
         return np.hstack(blocks)
-
-    def paired_bootstrap(self, aggregate: Aggregate, one: Array, other: Array) -> tuple[float, Array]:
-        """The two-sided p-value of `other - one`, and that difference in each resample."""
-        test = Paired(aggregate, one, other)
-        (differences,) = self.bootstrap_differences([test])
-        return test.bootstrap_p(differences), differences
-
-    def randomisation(self, aggregate: Aggregate, one: Array, other: Array) -> float:
-        """The two-sided p-value from swapping the two systems' rows at random."""
-        test = Paired(aggregate, one, other)
-        (differences,) = self.swapped_differences([test])
-        return test.randomisation_p(differences)
 
     def _blocks(self, count: int) -> Iterator[int]:
         step = max(1, _WEIGHTS_AT_ONCE // count)

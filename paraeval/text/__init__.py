@@ -2,22 +2,3 @@
 
 `canonical` is the spelling that users' stored Filters read their features from, so it never changes.
 """
-
-__all__ = [
-    "canonical",
-    "chat_phrases",
-    "equality",
-    "languages",
-    "markdown",
-    "ngrams",
-    "normalize",
-    "overlap",
-    "placeholders",
-    "sentences",
-    "synonyms",
-    "tercom",
-    "tokenizers",
-    "tokens",
-    "unwrap",
-    "wordnet",
-]

@@ -18,7 +18,7 @@ UNSPACED = {"zh": "Chinese", "ja": "Japanese", "th": "Thai"}
 """The languages whose tokenizer stored scores depend on, so this never changes. Everything else asks `is_unspaced`."""
 
 
-class Script(NamedTuple):
+class UnspacedScript(NamedTuple):
     """A script that is written without spaces between words, and the codes of the languages that use it."""
 
     language: str
@@ -28,16 +28,16 @@ class Script(NamedTuple):
 
 # Japanese comes before Chinese, whose characters it shares.
 _UNSPACED_SCRIPTS = (
-    Script("Japanese", "[\u3040-\u30ff]", ("ja",)),
-    Script("Chinese", "[\u4e00-\u9fff]", ("zh", "yue", "wuu", "lzh", "gan", "hsn")),
-    Script("Thai", "[\u0e00-\u0e7f]", ("th", "tha", "tts", "sou")),
-    Script("Lao", "[\u0e80-\u0eff]", ("lo", "lao")),
-    Script("Khmer", "[\u1780-\u17ff]", ("km", "khm")),
-    Script("Burmese", "[\u1000-\u109f]", ("my", "mya", "bur", "shn", "mnw", "ksw")),
-    Script("Tibetan", "[\u0f00-\u0fff]", ("bo", "bod", "tib", "dz", "dzo")),
-    Script("Yi", "[\ua000-\ua48f]", ("ii", "iii")),
-    Script("Northern Thai", "[\u1a20-\u1aaf]", ("nod", "kkh")),
-    Script("Tai Lue", "[\u1950-\u19df]", ("khb", "tdd")),
+    UnspacedScript("Japanese", "[\u3040-\u30ff]", ("ja",)),
+    UnspacedScript("Chinese", "[\u4e00-\u9fff]", ("zh", "yue", "wuu", "lzh", "gan", "hsn")),
+    UnspacedScript("Thai", "[\u0e00-\u0e7f]", ("th", "tha", "tts", "sou")),
+    UnspacedScript("Lao", "[\u0e80-\u0eff]", ("lo", "lao")),
+    UnspacedScript("Khmer", "[\u1780-\u17ff]", ("km", "khm")),
+    UnspacedScript("Burmese", "[\u1000-\u109f]", ("my", "mya", "bur", "shn", "mnw", "ksw")),
+    UnspacedScript("Tibetan", "[\u0f00-\u0fff]", ("bo", "bod", "tib", "dz", "dzo")),
+    UnspacedScript("Yi", "[\ua000-\ua48f]", ("ii", "iii")),
+    UnspacedScript("Northern Thai", "[\u1a20-\u1aaf]", ("nod", "kkh")),
+    UnspacedScript("Tai Lue", "[\u1950-\u19df]", ("khb", "tdd")),
 )
 _UNSPACED_NAMES = {script.codes[0]: script.language for script in _UNSPACED_SCRIPTS}
 
@@ -163,7 +163,7 @@ def is_unspaced(lang: str) -> bool:
     return any(lang in script.codes for script in _UNSPACED_SCRIPTS)
 
 
-def unspaced_script(texts: Sequence[str]) -> Script | None:
+def unspaced_script(texts: Sequence[str]) -> UnspacedScript | None:
     """The script, if a fair part of the text is in one that is written without spaces."""
     joined = "".join(texts)
     if joined.isascii():

@@ -12,7 +12,7 @@ import pytest
 import sacrebleu
 
 from paraeval.cli import main, score
-from paraeval.models.loaded import Models
+from paraeval.models.model_cache import ModelCache
 from paraeval.readers import tables
 from paraeval.results import significance
 from tests.support import EXAMPLES, S1, S2, data, example, near
@@ -47,8 +47,8 @@ def test_intervals_are_seeded_and_never_run_a_model_again(run, monkeypatch):
             0
         ]["metrics"]["relevance"]
 
-    calls, original = [], Models.run
-    monkeypatch.setattr(Models, "run", lambda *given: (calls.append(1), original(*given))[1])
+    calls, original = [], ModelCache.run
+    monkeypatch.setattr(ModelCache, "run", lambda *given: (calls.append(1), original(*given))[1])
     first = interval()
     assert len(calls) == 1
     assert first["ci"][0] < first["score"] < first["ci"][1]
@@ -118,7 +118,7 @@ def test_a_failed_write_leaves_the_old_file(run, write, tmp_path, monkeypatch):
     ],
 )
 def test_bad_usage_is_one_line_before_any_model_loads(run, monkeypatch, flags, message):
-    monkeypatch.setattr(Models, "_load", None)
+    monkeypatch.setattr(ModelCache, "_load", None)
     assert message in run(f"score {PREDS} --source {SRC} {flags}").error
 
 

@@ -1,5 +1,4 @@
 import json
-import random
 from typing import Annotated, Literal
 
 import pydantic
@@ -99,11 +98,13 @@ def test_what_is_no_json_object_is_refused(text):
     assert refusal(Document.from_json, "grid.json", [text]).startswith("grid.json")
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_a_fault_in_json_is_found_on_its_line(seed):
-    chance = random.Random(seed)
-    runs = [{"seeds": [1, 2], "epochs": 2} for _ in range(5)]
-    chance.choice(runs)["seeds"][chance.randrange(2)] = -77
-    lines = json.dumps({"format": 1, "model": '{["\\', "runs": runs}, indent=1).split("\n")
-    expected = next(number for number, line in enumerate(lines, 1) if "-77" in line)
-    assert f"line {expected}: seeds cannot be -77" in refusal(Document.from_json("grid.json", lines).validate, Grid)
+def test_a_fault_in_json_is_named_by_its_keys():
+    lines = json.dumps({"format": 1, "model": "t5", "runs": [{}, {"seeds": [1, -77]}]}, indent=1).split("\n")
+    told = refusal(Document.from_json("grid.json", lines).validate, Grid)
+    assert told.startswith("grid.json, at runs.1.seeds.1: seeds cannot be -77")
+
+
+def test_values_of_several_lines_and_repeated_tables_do_not_mislead_the_line():
+    lines = ["format = 1", 'model = """', "[[runs]]", "seeds = 0", '"""', "[[runs]]", "seeds = 1", "[[runs]]"]
+    document = Document.from_toml("grid.toml", [*lines, "seeds = [", "1,", "0,", "]"])
+    assert refusal(document.validate, Grid).startswith("grid.toml, line 9: seeds cannot be 0")

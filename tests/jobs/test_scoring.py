@@ -10,7 +10,7 @@ import torch
 
 import paraeval
 from paraeval import InputError
-from paraeval.models.loaded import Models
+from paraeval.models.model_cache import ModelCache
 from tests.support import S1, S2, SMALL, example, near, result
 
 
@@ -81,7 +81,7 @@ def test_bad_arguments_raise_input_error(predictions, given, message):
 def test_a_scorer_keeps_its_model(monkeypatch):
     scorer = paraeval.Scorer(["relevance"], **SMALL)
     first = scorer.score([S1], sources=[S2])
-    monkeypatch.setattr(Models, "_load", None)
+    monkeypatch.setattr(ModelCache, "_load", None)
     assert scorer(example("preds"), sources=example("src"))["relevance"].score > first["relevance"].score
 
 

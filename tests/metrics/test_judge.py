@@ -10,7 +10,7 @@ import pytest
 
 import paraeval
 from paraeval.metrics import judge
-from paraeval.metrics.grades import read_grade
+from paraeval.metrics.judge import read_grade
 from paraeval.models.chat import Reply
 from tests.chat_server import KEY, MODEL, Call, Choice, error
 from tests.support import ROOT, near

@@ -12,11 +12,11 @@ from paraeval.core.settings import Settings
 from paraeval.metrics import ter
 from paraeval.metrics.batch import Workspace
 from paraeval.metrics.rows import Rows
-from paraeval.models.loaded import Models
+from paraeval.models.model_cache import ModelCache
 from paraeval.results.report import scored_of
+from paraeval.text.ngrams import Tokens
 from paraeval.text.tercom import count_edits
 from paraeval.text.tokenizers import Tokenizer
-from paraeval.text.tokens import Tokens
 from tests.support import S1, S2, data, items, lines, near, real, result, streams
 
 ORACLES = {"bleu": sacrebleu.BLEU, "chrf++": lambda: sacrebleu.CHRF(word_order=2), "ter": sacrebleu.TER}
@@ -136,7 +136,7 @@ def test_ibleu_weighs_bleu_against_self_bleu():
 @settings(max_examples=1000)
 @given(strategies.lists(strategies.text("abé1²'-.,?;\"()_& \0\x85", max_size=9), min_size=1, max_size=3))
 def test_shortcuts_give_13as_tokens(texts):
-    workspace, oracle = Workspace(Models()), sacrebleu.BLEU().tokenizer
+    workspace, oracle = Workspace(ModelCache()), sacrebleu.BLEU().tokenizer
     numbers = workspace.number(texts)
     assert workspace.tokens(Tokenizer("13a")).words(numbers) == [oracle(text).split() for text in texts]
 

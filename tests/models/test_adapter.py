@@ -12,10 +12,9 @@ from experiments.filter.deberta import AdaptedDeberta, AdapterShape
 from experiments.filter.int8 import Int8Linear
 from paraeval import ModelError
 from paraeval.filter.reader import OUTPUTS
-from paraeval.models.adapter import Adapter
 from paraeval.models.checkpoints import NLI_XSMALL, resolve
-from paraeval.models.loaded import Models
-from paraeval.models.tasks import Task
+from paraeval.models.model_cache import ModelCache
+from paraeval.models.runtime import Adapter, Task
 from paraeval.models.torch_runtime import TorchRuntime
 
 PAIRS = [("The boat left at dawn.", "It sailed early."), ("Dogs must stay on a lead on deck.", "No dogs.")]
@@ -24,7 +23,7 @@ PAIRS = [("The boat left at dawn.", "It sailed early."), ("Dogs must stay on a l
 @pytest.mark.models
 def test_the_merged_model_is_the_one_that_was_trained(tmp_path):
     torch.manual_seed(0)
-    models, plain, task = Models("cpu"), resolve(NLI_XSMALL), Task("tags", layer=5)
+    models, plain, task = ModelCache("cpu"), resolve(NLI_XSMALL), Task("tags", layer=5)
     encoded = models.tokenizer(plain)([*PAIRS, ("The boat left at dawn. " * 25, "It sailed early.")])
     ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(row.ids) for row in encoded], batch_first=True)
     trained = AdaptedDeberta(plain, AdapterShape(rank=4, frozen=1, exits=(6, task.layer)), int8=False)

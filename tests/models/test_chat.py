@@ -8,8 +8,7 @@ import time
 import pytest
 
 from paraeval import InputError, ModelError, ParaevalWarning
-from paraeval.models.chat import Chat, Reply, Request
-from paraeval.models.chat_cache import ReplyCache
+from paraeval.models.chat import Chat, Reply, ReplyCache, Request
 from paraeval.models.chat_server import Server
 from tests.chat_server import KEY, MODEL, Choice, Response, error
 

@@ -12,9 +12,9 @@ import transformers
 
 from paraeval import ModelError
 from paraeval.models import checkpoints
-from paraeval.models.architectures import ARCHITECTURES
 from paraeval.models.checkpoints import DISTILGPT2, MINILM, NLI, on_disk, resolve
-from paraeval.models.tasks import Task
+from paraeval.models.onnx_runtime import ARCHITECTURES
+from paraeval.models.runtime import Task
 from paraeval.models.torch_runtime import TorchRuntime
 from tests.support import S1, S2, result
 

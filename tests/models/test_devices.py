@@ -9,9 +9,9 @@ import transformers
 from torch.testing._internal.distributed.fake_pg import FakeStore
 from transformers.integrations import is_deepspeed_zero3_enabled, is_fsdp_enabled
 
-from paraeval.models import loaded
+from paraeval.models import model_cache
 from paraeval.models.checkpoints import resolve
-from paraeval.models.tasks import Task
+from paraeval.models.runtime import Task
 from paraeval.models.torch_runtime import TorchRuntime
 
 
@@ -23,10 +23,10 @@ def test_a_gpu_that_torch_has_no_kernels_for_is_not_chosen(monkeypatch, fault, u
     def fail(*_, **__):
         raise RuntimeError(fault)
 
-    monkeypatch.setattr(loaded, "ctypes", types.SimpleNamespace(CDLL=lambda name: None))
+    monkeypatch.setattr(model_cache, "ctypes", types.SimpleNamespace(CDLL=lambda name: None))
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch, "ones", fail)
-    assert loaded.has_cuda.__wrapped__() is usable
+    assert model_cache.has_cuda.__wrapped__() is usable
 
 
 def test_a_model_loads_whole_on_any_rank_of_a_sharding_trainer(tiny, monkeypatch):

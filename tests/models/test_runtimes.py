@@ -13,10 +13,10 @@ import transformers
 
 from paraeval import ModelError
 from paraeval.models.checkpoints import DISTILGPT2, MINILM, NLI, NLI_MULTILINGUAL, PINS, resolve
-from paraeval.models.loaded import Models
+from paraeval.models.model_cache import ModelCache
 from paraeval.models.onnx_runtime import OnnxRuntime
-from paraeval.models.tasks import Task
-from paraeval.models.tokenizer import Tokenizer
+from paraeval.models.runtime import Task
+from paraeval.models.tokenizer import ModelTokenizer
 from paraeval.models.torch_runtime import TorchRuntime
 from tests.support import S1, S2, SMALL, example, near, result
 
@@ -54,7 +54,7 @@ def test_onnx_equals_torch(name, task):
 @pytest.mark.parametrize("name", [name for name in PINS if name != NLI_MULTILINGUAL])
 def test_a_pinned_tokenizer_equals_transformers(name):
     checkpoint, texts = resolve(name), [*example("src"), *AWKWARD]
-    ours, theirs = Tokenizer(checkpoint), transformers.AutoTokenizer.from_pretrained(checkpoint.folder())
+    ours, theirs = ModelTokenizer(checkpoint), transformers.AutoTokenizer.from_pretrained(checkpoint.folder())
     assert [row.ids for row in ours(texts)] == theirs(texts)["input_ids"]
     assert ours([(S1, S2)])[0].ids == theirs(S1, S2)["input_ids"]
 
@@ -69,8 +69,8 @@ def test_cuda_equals_the_cpu(metric, precision, tolerance):
 
 
 def test_each_distinct_text_is_encoded_once(monkeypatch):
-    seen, run = [], Models.run
-    monkeypatch.setattr(Models, "run", lambda self, *given: (seen.extend(given[-1]), run(self, *given))[1])
+    seen, run = [], ModelCache.run
+    monkeypatch.setattr(ModelCache, "run", lambda self, *given: (seen.extend(given[-1]), run(self, *given))[1])
     result("relevance", [[S1, S2, S1], S2], [S2, S1], **SMALL)
     assert len(seen) == 2
 
@@ -127,15 +127,3 @@ def test_offline_a_downloaded_model_works_and_a_missing_one_is_one_line(run, wri
     missing = offline(HF_HUB_CACHE=str(tmp_path))
     assert (missing.returncode, missing.stderr.count("\n")) == (2, 1)
     assert "paraeval models download" in missing.stderr
-
-
-@pytest.mark.parametrize(("threads", "times_done"), [(1, 0), (2, 1)])
-def test_a_chore_is_done_once_and_only_where_a_core_is_spare(threads, times_done):
-    models, checkpoint, done = Models(threads=threads), resolve(MINILM), []
-    texts = models.tokenizer(checkpoint)(["Stop.", "Stop the train."])
-    with models.meanwhile(lambda: done.append("too late")):
-        pass
-    models.run(checkpoint, Task("states", 1), texts)
-    with models.meanwhile(lambda: done.append("in time")):
-        models.run(checkpoint, Task("states", 1), texts)
-    assert done == ["in time"] * times_done

@@ -9,7 +9,7 @@ from pathlib import Path
 
 # No command prints feature vectors, so these imports are internal.
 from paraeval.filter.pairs import Pairs, has_words
-from paraeval.models.loaded import Models
+from paraeval.models.model_cache import ModelCache
 
 FIXTURES = Path(__file__).parent / "fixtures"
 WRITTEN = FIXTURES / "written"
@@ -117,7 +117,7 @@ def feature_vectors(feature_set, lang):
     """The features by name, for each pair that has words."""
     rows = map(json.loads, (WRITTEN / f"pairs-{lang}.jsonl").read_text(encoding="utf-8").splitlines())
     pairs = [(row["source"], row["prediction"]) for row in rows if has_words(row["prediction"])]
-    matrix = feature_set.matrix(feature_set.extract(Pairs(pairs, lang, Models("cpu"))))
+    matrix = feature_set.matrix(feature_set.extract(Pairs(pairs, lang, ModelCache("cpu"))))
     return {
         " -> ".join(pair): dict(zip(feature_set.names, vector, strict=True))
         for pair, vector in zip(pairs, matrix.tolist(), strict=True)

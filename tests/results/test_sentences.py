@@ -8,7 +8,7 @@ import pandas
 import pytest
 
 import paraeval
-from paraeval.models import checkpoints, loaded
+from paraeval.models import checkpoints, model_cache
 from paraeval.models.loaded import Models
 from paraeval.models.tasks import Task
 from paraeval.models.tokenizer import Encoded
@@ -106,7 +106,7 @@ def test_only_the_latest_tags_are_remembered(monkeypatch):
         return [np.full(1000, text.ids[0], np.float32) for text in texts]
 
     monkeypatch.setattr(Models, "_run", run)
-    monkeypatch.setattr(loaded, "_REMEMBERED_TAG_BYTES", 10_000)  # Room for two.
+    monkeypatch.setattr(model_cache, "_REMEMBERED_TAG_BYTES", 10_000)  # Room for two.
     models = Models()
     for token in (1, 2, 1, 3, 1, 2):
         (row,) = models.run(checkpoints.resolve(checkpoints.NLI), Task("tags"), [Encoded([token], [0], False)])

@@ -9,10 +9,9 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import paraeval
-from experiments.coverage import population, simulate
-from paraeval.results.agreement import krippendorff_alpha
-from paraeval.results.correlation import Correlation, correlations
-from paraeval.results.resampling import Resampling, holm
+from experiments.coverage import both_tests, population, simulate
+from paraeval.results.correlation import Correlation, correlations, krippendorff_alpha
+from paraeval.results.resampling import Paired, Resampling, holm
 from tests.support import example, near
 
 
@@ -35,15 +34,13 @@ def test_randomisation_nears_the_exact_permutation_test():
     one, other = np.random.default_rng(0).normal([[0], [0.7]], size=(2, 10))
     signs = np.array(list(itertools.product([1, -1], repeat=10)))
     exact = (np.abs(signs @ (other - one)) >= abs((other - one).sum()) - 1e-12).mean()
-    assert Resampling(20_000).randomisation(mean, rows(one), rows(other)) == near(exact, 0.005)
+    assert both_tests(Paired(mean, rows(one), rows(other)), Resampling(20_000))[1] == near(exact, 0.005)
 
 
 def test_identical_systems_have_p_1_and_distant_ones_the_least_p():
     same, resampling = rows(np.random.default_rng(0).random(50)), Resampling(999)
     for other, expected in ((same, 1), (rows(same[:, 0] + 5), 0.001)):
-        assert (
-            resampling.paired_bootstrap(mean, same, other)[0] == resampling.randomisation(mean, same, other) == expected
-        )
+        assert both_tests(Paired(mean, same, other), resampling) == (expected, expected)
 
 
 def test_sources_are_resampled_not_candidates():
@@ -112,4 +109,4 @@ def test_without_sources_items_with_the_same_references_are_resampled_together()
 
 def test_rounding_does_not_break_a_tie():
     """With one source that differs, every swap gives the observed gap or its opposite."""
-    assert Resampling(200).randomisation(mean, rows([0, 0]), rows([0, 1 / 3])) == 1
+    assert both_tests(Paired(mean, rows([0, 0]), rows([0, 1 / 3])), Resampling(200))[1] == 1
