@@ -128,7 +128,7 @@ def _option(defaults: DataclassInstance, key: str, declared: Declaration) -> Dec
     kind = kind_of(type(defaults), key)
     flags = _flags(key, declared)
     if kind is bool:
-        turns_on = not flags[-1].startswith("--no-")
+        turns_on = flags[-1] != f"--no-{key}"
         return click.option(*flags, key, is_flag=True, flag_value=turns_on, help=declared.help)
     shown = getattr(defaults, key) if declared.shown is None else declared.shown
     text = f"{declared.help}  [default: {shown}]" if shown else declared.help

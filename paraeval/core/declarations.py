@@ -35,7 +35,7 @@ class Declaration:
         choices: The texts that it takes, if not any.
         metavar: What stands for its value in `--help`. A flag for a FILE or a DIR may be given only once.
         shown: The default that `--help` states, where that is not the value itself.
-        flags: Its flags, where they are not its name with hyphens. A switch that starts with `--no-` turns it off.
+        flags: Its flags, where they are not its name with hyphens. The switch `--no-NAME` turns the setting NAME off.
         parse: Turns a given value into the one that is kept.
     """
 
@@ -94,10 +94,10 @@ def updated(defaults: Declared, given: Mapping[str, object]) -> Declared:
 
 
 def _checked(key: str, given: Any, kind: type, declared: Declaration) -> Any:
-    value = declared.parse(given) if declared.parse else _plain(given)
+    value: Any = declared.parse(given) if declared.parse else _plain(given)
     if declared.choices and value not in declared.choices:
         raise SettingError(str(unknown(f"value of {key}", str(value), declared.choices)), key)
-    accepted = (int, float) if kind is float else kind
+    accepted: Any = (int, float) if kind is float else kind
     if not isinstance(value, accepted) or (isinstance(value, bool) and kind is not bool):
         raise SettingError(f"{key} takes {_KINDS[kind]}, not {given!r:.80}.", key)
     if kind in (int, float) and not (declared.least <= value <= declared.most and abs(value) < math.inf):

@@ -1,13 +1,16 @@
 """One declaration gives a setting its flag and its keyword, and both refuse the same values."""
 
+import dataclasses
 import pathlib
 import re
 
+import click
 import numpy as np
 import pytest
 
 import paraeval
-from paraeval.core.declarations import declarations, updated
+from paraeval.cli import flags
+from paraeval.core.declarations import declarations, setting, updated
 from paraeval.core.settings import Settings
 from paraeval.jobs.configuration import Keywords
 
@@ -42,7 +45,7 @@ def test_a_bad_keyword_is_named(keywords, message):
 
 
 @pytest.mark.parametrize(
-    ("flags", "message"),
+    ("given", "message"),
     [
         ("--jobs 0", "--jobs cannot be 0. Give a value from 1 up."),
         ("--digits 13", "--digits cannot be 13. Give a value from 0 to 12."),
@@ -50,5 +53,21 @@ def test_a_bad_keyword_is_named(keywords, message):
         ("--filter-model a --filter-model b", "--filter-model is given 2 times."),
     ],
 )
-def test_a_bad_flag_is_named(run, flags, message):
-    assert message in run(f"score preds.txt {flags}").error
+def test_a_bad_flag_is_named(run, given, message):
+    assert message in run(f"score preds.txt {given}").error
+
+
+@dataclasses.dataclass(frozen=True)
+class Switches:
+    fast: bool = setting(False, "")
+    no_dropout: bool = setting(False, "")
+    cache: bool = setting(True, "", flags=["--no-cache"])
+
+
+@pytest.mark.parametrize(
+    ("given", "changed"),
+    [("", {}), ("--fast", {"fast": True}), ("--no-dropout", {"no_dropout": True}), ("--no-cache", {"cache": False})],
+)
+def test_a_switch_changes_its_own_setting(given, changed):
+    command = click.command("test")(flags.record("switches", Switches())(lambda switches: switches))
+    assert command.main(given.split(), standalone_mode=False) == Switches(**changed)
