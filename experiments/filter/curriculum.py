@@ -147,5 +147,5 @@ def stages(model: str) -> list[Stage]:
     """For the adapter of a pinned model."""
     if model == NLI_MULTILINGUAL:
         return [multilingual_first(7e-4), multilingual_second(7e-4)]
-    rate, share = (1e-3, 0.5) if model == NLI_XSMALL else (6e-4, 1.0)
+    rate, share = (1e-3, 0.25) if model == NLI_XSMALL else (6e-4, 1.0)
     return [english_first(rate), english_second(rate, share)]
