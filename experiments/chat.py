@@ -11,15 +11,15 @@ import logging
 from collections.abc import Sequence
 
 from experiments.tables import show
-from harness.paraphrasing import prompts, strategies
-from harness.paraphrasing.chat import ChatGenerator
-from harness.paraphrasing.filling import fill
+from harness.paraphrasing import strategies
+from harness.paraphrasing.config import ParaphraseConfig
+from harness.paraphrasing.generators import PARAPHRASE, ChatGenerator
+from harness.paraphrasing.job import rejection_sample
 from harness.paraphrasing.local_chat import LocalChat
 from harness.paraphrasing.paraphraser import Chain
-from harness.paraphrasing.ranking import Ranker
-from harness.paraphrasing.recipes import Paraphrasing
 from paraeval.core import datasets
 from paraeval.jobs.configuration import configure
+from paraeval.jobs.selector import Rules, Selector
 from paraeval.models.chat import Chat, Reply, Request
 from paraeval.models.checkpoints import resolve
 from paraeval.readers import frames
@@ -31,7 +31,7 @@ COUNT = 2
 LEAST = 3
 TRIES = 3
 # A batch runs until its longest reply ends, so on a CPU small batches and a low limit waste the least.
-RECIPE = Paraphrasing(model=MODEL, max_length=48, batch_size=8)
+CONFIG = ParaphraseConfig(model=MODEL, max_length=48, batch_size=8)
 
 
 class RecordingChat(Chat):
@@ -49,13 +49,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sources", type=int, default=60, help="how many of the seeds to take")
     sources = list(dict.fromkeys(frames.read_texts(datasets.fetch(SEEDS))))[: parser.parse_args().sources]
-    chat = RecordingChat(LocalChat(resolve(MODEL), "auto", RECIPE.batch_size))
-    (step,) = strategies.steps(RECIPE, "en", chat=True)
-    chain = Chain([(step, ChatGenerator(chat, RECIPE, prompts.PARAPHRASE, seed=0))], COUNT)
-    rank = Ranker(configure(cache=True), "filter", LEAST)
+    chat = RecordingChat(LocalChat(resolve(MODEL), "auto", CONFIG.batch_size))
+    (stage,) = strategies.stages(CONFIG, "en", chat=True)
+    chain = Chain([(stage, ChatGenerator(chat, CONFIG, PARAPHRASE, seed=0))], COUNT)
+    select = Selector("filter", Rules(min=LEAST), configure(cache=True))
     logging.basicConfig(format="%(message)s")
     logging.getLogger("harness").setLevel(logging.INFO)
-    kept = fill(sources, chain, rank, TRIES)
+    kept = rejection_sample(sources, chain, select, TRIES)
     chain.log_usage()
 
     asked = [source for source in sources for _ in range(COUNT)]
@@ -66,14 +66,14 @@ def main() -> None:
     figures = [
         ("First replies that need unwrapping", wrapped, len(pairs)),
         ("First replies that were cut", sum(reply.truncated for _, reply in pairs), len(pairs)),
-        ("First replies that pass the Filter as they came", sum(map(bool, rank(asked, as_they_came))), len(pairs)),
-        ("First replies that pass it once unwrapped", sum(map(bool, rank(asked, unwrapped))), len(pairs)),
+        ("First replies that pass the Filter as they came", sum(map(bool, select(asked, as_they_came))), len(pairs)),
+        ("First replies that pass it once unwrapped", sum(map(bool, select(asked, unwrapped))), len(pairs)),
         (f"Sources filled in {TRIES} tries", sum(len(group) == COUNT for group in kept), len(sources)),
         ("Sources with at least one paraphrase", sum(map(bool, kept)), len(sources)),
     ]
     rows = [(name, f"{found} of {total}", f"{found / total:.0%}") for name, found, total in figures]
     show("SmolLM2-360M-Instruct on the navigation seeds", ["Figure", "Count", "Share"], rows)
-    print(rank.signature)
+    print(select.signature)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from experiments.downstream import search, tasks, testing
 from experiments.tables import show
-from harness.downstream.recipes import ALL, BASE, FILTER, RANDOM, Choice
+from harness.downstream.config import ALL, BASE, FILTER, RANDOM, FilterRules
 from paraeval.output import grid
 
 _ARMS = (BASE, ALL, RANDOM, FILTER, testing.MEANING)
@@ -42,7 +42,7 @@ def _show_search() -> None:
     stored = tasks.load(search.NAME)
     rows = [[arm, *stored[arm].values(), "", ""] for arm in (BASE, ALL)]
     for recipe in stored["recipes"]:
-        flags = search.flags(Choice(**recipe["choice"]))
+        flags = search.flags(FilterRules(**recipe["choice"]))
         rows.append([flags, *recipe[FILTER].values(), *recipe[RANDOM].values(), "yes" if recipe["qualifies"] else "no"])
     title = f"Dev accuracy. The winner is {search.flags(search.winner())}"
     show(title, ["Recipe", *stored[BASE], "random, mixed linear", "Qualifies"], rows, digits=1)

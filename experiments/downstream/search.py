@@ -16,22 +16,20 @@ from typing import Any
 import numpy as np
 
 from experiments.downstream import tasks
-from harness.downstream.arms import Draw
-from harness.downstream.choosing import Chooser, Scores
-from harness.downstream.embeddings import Embeddings
-from harness.downstream.linear import Linear
-from harness.downstream.recipes import ALL, BASE, EMBEDDINGS, FILTER, LINEAR, RANDOM, Choice
-from harness.runs.progress import log
+from harness.downstream.classifiers import ClassifierTask, EmbeddingClassifier, LinearClassifier
+from harness.downstream.config import ALL, BASE, EMBEDDINGS, FILTER, LINEAR, RANDOM, FilterRules
+from harness.downstream.experiment import FilterArm, PoolScores, TrainingSample
+from harness.training.runs import log
 
 NAME = "hwu64-dev"
 CELLS = [(pool, classifier) for classifier in (LINEAR, EMBEDDINGS) for pool in ("mixed", "noisy")]
 RECIPES = [
-    Choice(by="filter", min=0, top=3),
-    *(Choice(by="filter", min=least, margin=margin) for least in (2, 3) for margin in (None, 0.05)),
-    *(Choice(by="meaning", min=least, margin=margin) for least in (2, 2.5, 3) for margin in (None, 0.05, 0.1)),
-    *(Choice(by="meaning", min=least, margin=0.1) for least in (1, 1.5)),
-    Choice(by="meaning", min=2.5, margin=0.05, top=3),
-    Choice(by="meaning", min=2.5, margin=0.05, max_overlap=70),
+    FilterRules(by="filter", min=0, top=3),
+    *(FilterRules(by="filter", min=least, margin=margin) for least in (2, 3) for margin in (None, 0.05)),
+    *(FilterRules(by="meaning", min=least, margin=margin) for least in (2, 2.5, 3) for margin in (None, 0.05, 0.1)),
+    *(FilterRules(by="meaning", min=least, margin=0.1) for least in (1, 1.5)),
+    FilterRules(by="meaning", min=2.5, margin=0.05, top=3),
+    FilterRules(by="meaning", min=2.5, margin=0.05, max_overlap=70),
 ]
 
 Accuracies = dict[str, float]
@@ -49,45 +47,50 @@ def run() -> None:
         recipes.append({"choice": dataclasses.asdict(choice), FILTER: found, RANDOM: by_chance, "qualifies": qualifies})
         log.info(f"{flags(choice)}: {found}")
     best = max(recipes, key=lambda recipe: (recipe["qualifies"], statistics.mean(recipe[FILTER].values())))
-    signatures = [_scores("mixed", by).signature for by in ("filter", "meaning")]
+    signatures = [_scored("mixed", by)[0].selector.signature for by in ("filter", "meaning")]
     tasks.save(NAME, {"winner": best["choice"], **plain, "recipes": recipes, "signatures": signatures})
 
 
-def winner() -> Choice:
-    return Choice(**tasks.load(NAME)["winner"])
+def winner() -> FilterRules:
+    return FilterRules(**tasks.load(NAME)["winner"])
 
 
-def flags(choice: Choice) -> str:
+def flags(choice: FilterRules) -> str:
     given = {key: value for key, value in dataclasses.asdict(choice).items() if value is not None}
     return " ".join(f"--filter-{key.replace('_', '-')} {value}" for key, value in given.items())
 
 
-def _accuracies(arm: str, choice: Choice | None, cells: Sequence[tuple[str, str]]) -> Accuracies:
-    classifiers: dict[str, Linear | Embeddings] = {LINEAR: Linear(), EMBEDDINGS: Embeddings(tasks.vectors())}
+def _accuracies(arm: str, choice: FilterRules | None, cells: Sequence[tuple[str, str]]) -> Accuracies:
+    classifiers: dict[str, LinearClassifier | EmbeddingClassifier] = {
+        LINEAR: LinearClassifier(),
+        EMBEDDINGS: EmbeddingClassifier(tasks.vectors()),
+    }
     found = {}
     for pool, classifier in cells:
-        material = tasks.hwu64()[pool].material
-        texts, truth = zip(*material.split.dev, strict=True)
-        predicted = [
-            classifiers[classifier](material.training_set(arm, draw), [], texts, draw.seed, Path(), "auto")[0]
-            for draw in _draws(pool, choice)
+        augmented = tasks.hwu64()[pool].augmented
+        texts, truth = zip(*augmented.split.dev, strict=True)
+        seeds = [
+            ClassifierTask(augmented.training_set(arm, sample), [], texts, sample.seed)
+            for sample in _samples(pool, choice)
         ]
+        predicted = [classifiers[classifier](task, Path(), "auto")[0] for task in seeds]
         found[f"{pool} {classifier}"] = round(100 * float(np.mean(np.array(predicted) == np.array(truth))), 2)
     return found
 
 
 @functools.cache
-def _draws(pool: str, choice: Choice | None) -> list[Draw]:
+def _samples(pool: str, choice: FilterRules | None) -> list[TrainingSample]:
     task = tasks.hwu64()[pool]
-    split = task.material.split
-    draws = [Draw(split.drawn(task.size, seed), seed) for seed in task.seeds]
+    split = task.augmented.split
+    samples = [TrainingSample(split.drawn(task.size, seed), seed) for seed in task.seeds]
     if choice is None:
-        return draws
-    chooser = Chooser(choice, tasks.SETUP, tasks.vectors())
-    return [chooser.filled(draw, split, _scores(pool, choice.by)) for draw in draws]
+        return samples
+    filter_arm = FilterArm(choice, tasks.SETUP, tasks.vectors())
+    return [filter_arm.select(sample, split, _scored(pool, choice.by)[1]) for sample in samples]
 
 
 @functools.cache
-def _scores(pool: str, by: str) -> Scores:
+def _scored(pool: str, by: str) -> tuple[FilterArm, PoolScores]:
     task = tasks.hwu64()[pool]
-    return Chooser(Choice(by=by), tasks.SETUP).scores(task.material, task.places)
+    filter_arm = FilterArm(FilterRules(by=by), tasks.SETUP)
+    return filter_arm, filter_arm.score(task.augmented, task.indexes)

@@ -9,13 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.downstream import design, paraphrases
-from harness.downstream.arms import Material
-from harness.downstream.choosing import Chooser
-from harness.downstream.embeddings import Vectors
-from harness.downstream.recipes import Choice
-from harness.downstream.split import Size
-from harness.runs.progress import log
+from harness.downstream import paraphrases
+from harness.downstream.classifiers import SentenceVectors
+from harness.downstream.config import FilterRules
+from harness.downstream.experiment import AugmentedPool, FilterArm
+from harness.downstream.split import Size, read_split
+from harness.training.runs import log
 from paraeval.core import datasets
 from paraeval.core.corpus import Corpus, Item
 from paraeval.core.storage import write_text
@@ -32,30 +31,33 @@ _SOURCES_AT_ONCE = 100
 class Task:
     """One `paraeval downstream` command's data: what to draw from, how much, and with which seeds."""
 
-    material: Material
+    augmented: AugmentedPool
     size: Size
     seeds: Sequence[int]
 
     @property
-    def places(self) -> list[int]:
-        return sorted({place for seed in self.seeds for place in self.material.split.drawn(self.size, seed)})
+    def indexes(self) -> list[int]:
+        return sorted({index for seed in self.seeds for index in self.augmented.split.drawn(self.size, seed)})
 
 
 @functools.cache
-def vectors() -> Vectors:
-    return Vectors(None, "en", cache=True)
+def vectors() -> SentenceVectors:
+    return SentenceVectors(None, "en", cache=True)
 
 
 @functools.cache
 def hwu64() -> dict[str, Task]:
     """`noisy` has the diverse beams, and `mixed` the back-translations and then those."""
-    split = design.read_split(datasets.fetch("hwu64/full.jsonl"), None, (), {}, None)
+    split = read_split(datasets.fetch("hwu64/full.jsonl"), None, (), {}, None)
     columns = {"source": "src_text", "prediction": "tgt_texts"}
     faithful = paraphrases.read(datasets.fetch("hwu64/back-translations.jsonl"), split, columns)
     noisy = paraphrases.read(datasets.fetch("hwu64/diverse-beams.jsonl"), split, columns)
     mixed = [first + second for first, second in zip(faithful, noisy, strict=True)]
     (size,) = split.sizes_by_shots([SHOTS])
-    return {"mixed": Task(Material(split, mixed), size, SEEDS), "noisy": Task(Material(split, noisy), size, SEEDS)}
+    return {
+        "mixed": Task(AugmentedPool(split, mixed), size, SEEDS),
+        "noisy": Task(AugmentedPool(split, noisy), size, SEEDS),
+    }
 
 
 @functools.cache
@@ -65,21 +67,25 @@ def navigation() -> list[Task]:
     for number, seed in enumerate(SEEDS):
         folder = f"navigation/gpt4/{number}"
         train = datasets.fetch(f"{folder}/seeds.csv")
-        split = design.read_split(train, datasets.fetch("navigation/test.csv"), (), {}, None)
+        split = read_split(train, datasets.fetch("navigation/test.csv"), (), {}, None)
         columns = {"source": "seed", "prediction": "text"}
         made = paraphrases.read(datasets.fetch(f"{folder}/paraphrases.csv"), split, columns)
-        draws.append(Task(Material(split, made), Size(len(split.pool)), [seed]))
+        draws.append(Task(AugmentedPool(split, made), Size(len(split.pool)), [seed]))
     return draws
 
 
 def score() -> None:
     """`filter` and `meaning` share their features within a run, so this takes half as long as scoring each alone."""
-    distinct = Chooser(Choice(by="bleu"), SETUP)  # A cheap score, for the sake of dropping copies and duplicates.
+    distinct = FilterArm(
+        FilterRules(by="bleu"), SETUP
+    )  # A cheap score, for the sake of dropping copies and duplicates.
     evaluator = SETUP.evaluator(["filter", "meaning"])
     for task in (*hwu64().values(), *navigation()):
-        pool = task.material.split.pool
-        offered = distinct.scores(task.material, task.places).by_place
-        items = [Item(tuple(text for text, _ in group), pool[place].text) for place, group in offered.items() if group]
+        pool = task.augmented.split.pool
+        offered = distinct.score(task.augmented, task.indexes)
+        items = [
+            Item(tuple(each.text for each in group), pool[index].text) for index, group in offered.items() if group
+        ]
         for start in range(0, len(items), _SOURCES_AT_ONCE):
             log.info(f"Scored the paraphrases of {start} of {len(items)} texts.")
             evaluator.evaluate([Corpus("the paraphrases", items[start : start + _SOURCES_AT_ONCE])])

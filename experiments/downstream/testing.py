@@ -11,21 +11,17 @@ import numpy as np
 from experiments.downstream import search, tasks
 from experiments.downstream.tasks import Task
 from harness.downstream import experiment, report
-from harness.downstream.choosing import Chooser
-from harness.downstream.embeddings import Embeddings
-from harness.downstream.experiment import Classifier, Outcome, Plan, Trial
-from harness.downstream.gains import gain
-from harness.downstream.linear import Linear
-from harness.downstream.recipes import ALL, BASE, EMBEDDINGS, FILTER, LINEAR, RANDOM, TUNING, Choice
-from harness.downstream.results import results
-from harness.downstream.transformer import Transformer
-from harness.runs.scheduler import Scheduler
+from harness.downstream.classifiers import EmbeddingClassifier, FineTunedClassifier, LinearClassifier
+from harness.downstream.config import ALL, BASE, EMBEDDINGS, FILTER, LINEAR, RANDOM, TUNING, FilterRules
+from harness.downstream.experiment import ArmPredictions, Classifier, DownstreamPlan, DownstreamResult, FilterArm
+from harness.downstream.report import arm_results, gain
+from harness.training.runs import Scheduler
 from paraeval.models.checkpoints import MINILM, resolve
 from paraeval.output.scores import versions
 
 MEANING = "meaning"
 FINE_TUNED = "fine-tuned"
-PLAIN_MEANING = Choice(by="meaning", min=2.5)
+PLAIN_MEANING = FilterRules(by="meaning", min=2.5)
 # A small encoder, few updates and one seed, to fit a CPU. Every arm makes the same number of updates.
 SHORT_TUNING = dataclasses.replace(TUNING, learning_rate=5e-4, updates=100, epochs=1, patience=0)
 FINE_TUNED_SEEDS = 1
@@ -53,38 +49,40 @@ def run_cell(data: str, classifier: str) -> None:
     (size,) = outcome.plan.sizes
     chosen = outcome.correct(size, FILTER)
     leads = {arm: dataclasses.asdict(gain(chosen, outcome.correct(size, arm))) for arm in (ALL, RANDOM, MEANING)}
-    rows = [report.flat_record(row) | {"runs": row.runs} for row in results(outcome)]
+    rows = [report.flat_record(row) | {"runs": row.runs} for row in arm_results(outcome)]
     about = {"flags": search.flags(search.winner()), "signatures": outcome.signatures, "versions": versions()}
     tasks.save(result_name(data, classifier), {"results": rows, "leads_of_filter": leads, **about})
 
 
 def _classifier(name: str) -> Classifier:
     if name == FINE_TUNED:
-        return Transformer(resolve(MINILM), SHORT_TUNING)
-    return Linear() if name == LINEAR else Embeddings(tasks.vectors())
+        return FineTunedClassifier(resolve(MINILM), SHORT_TUNING)
+    return LinearClassifier() if name == LINEAR else EmbeddingClassifier(tasks.vectors())
 
 
-def _outcome(task: Task, classifier: Classifier) -> Outcome:
+def _outcome(task: Task, classifier: Classifier) -> DownstreamResult:
     """Two commands' trials as one: the second's arm `filter` goes by the name `meaning`."""
 
-    def carry_out(arms: Sequence[str], choice: Choice) -> Outcome:
-        chooser = Chooser(choice, tasks.SETUP, tasks.vectors())
-        plan = Plan(task.material.split, [task.size], arms, task.seeds, classifier, task.material.paraphrases, chooser)
-        return experiment.carry_out(plan, _SCHEDULER)
+    def run_arms(arms: Sequence[str], choice: FilterRules) -> DownstreamResult:
+        filter_arm = FilterArm(choice, tasks.SETUP, tasks.vectors())
+        plan = DownstreamPlan(
+            task.augmented.split, [task.size], arms, task.seeds, classifier, task.augmented.paraphrases, filter_arm
+        )
+        return experiment.run(plan, _SCHEDULER)
 
-    won = carry_out([BASE, ALL, RANDOM, FILTER], search.winner())
-    plain = carry_out([FILTER], PLAIN_MEANING)
+    won = run_arms([BASE, ALL, RANDOM, FILTER], search.winner())
+    plain = run_arms([FILTER], PLAIN_MEANING)
     trials = {**won.trials, (task.size, MEANING): plain.trials[task.size, FILTER]}
-    return Outcome(won.plan, trials, [*won.signatures, *plain.signatures])
+    return DownstreamResult(won.plan, trials, [*won.signatures, *plain.signatures])
 
 
-def _pooled(outcomes: Sequence[Outcome]) -> Outcome:
+def _pooled(outcomes: Sequence[DownstreamResult]) -> DownstreamResult:
     """Outcomes on one test set, as the seeds of one."""
     first = outcomes[0]
     trials = {}
     for size, arm in first.trials:
         own = [outcome.trials[outcome.plan.sizes[0], arm] for outcome in outcomes]
         training_sets = [examples for trial in own for examples in trial.training_sets]
-        trials[size, arm] = Trial(training_sets, np.concatenate([trial.predicted for trial in own]))
+        trials[size, arm] = ArmPredictions(training_sets, np.concatenate([trial.predicted for trial in own]))
     signatures = dict.fromkeys(signature for outcome in outcomes for signature in outcome.signatures)
-    return Outcome(first.plan, trials, list(signatures))
+    return DownstreamResult(first.plan, trials, list(signatures))

@@ -4,4 +4,4 @@ Corpora are read, linearised and extended with paraphrases; generators and parse
 runs a whole experiment from a TOML file.
 """
 
-__all__ = ["augment", "corpus", "grid", "linear", "recipes", "supplied", "systems", "treebanks"]
+__all__ = ["augment", "corpus", "grid", "linear", "systems", "treebanks"]

@@ -1,23 +1,39 @@
-"""More references for each graph: chosen paraphrases, or its own sentence again as a control."""
+"""More references for each graph: chosen paraphrases, or its own sentence again as a control.
+
+In a file of paraphrases, an id alone may not tell the graph: AMRNews gives some ids to two training graphs, and
+others to a training and a test graph.
+"""
 
 from __future__ import annotations
 
+import collections
+import contextlib
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from harness.amr.corpus import Graph
-from harness.paraphrasing.ranking import Ranker
-from harness.training.texts import key, keys
+from harness.amr.corpus import AmrGraph
+from harness.paraphrasing.paraphrase_file import Omission, ParaphraseRow, SourceMatcher, in_equal_groups
+from harness.training.leakage import split_key, split_keys
+from paraeval.core.corpus import clean_all
 from paraeval.core.errors import InputError, counted, warn
+from paraeval.core.records import Document
 from paraeval.jobs.configuration import configure
+from paraeval.jobs.selector import Rules, Selector
+from paraeval.readers.files import Files
+from paraeval.readers.sheet import Sheet
+from paraeval.readers.text import shown
 from paraeval.text.normalize import detokenize
 
 _MARKS = r"[.,;:!?)\]\"”]"
 _TOUCHING = re.compile(rf"(?<=\S)(?<!\.(?=\.))(?={_MARKS}+(?:\s|$))|(?<!\S)[(\[\"“](?=\S)")
 
+_ID_COLUMN = re.compile(r"(graph[ _-]?)?id|graph", re.IGNORECASE)
+_SPLIT_COLUMN = re.compile("split", re.IGNORECASE)
+_TRAINING = ("train", "training")
 
-def is_tokenised(graphs: Sequence[Graph]) -> bool:
+
+def is_tokenised(graphs: Sequence[AmrGraph]) -> bool:
     endings = [graph.sentence[-2:] for graph in graphs if graph.sentence.endswith((".", "?", "!"))]
     return 2 * sum(ending.startswith(" ") for ending in endings) > len(endings)
 
@@ -27,59 +43,43 @@ def tokenise(text: str) -> str:
     return _TOUCHING.sub(r"\g<0> ", text)
 
 
-def spelling_of(graphs: Sequence[Graph]) -> Callable[[str], str]:
+def spelling_of(graphs: Sequence[AmrGraph]) -> Callable[[str], str]:
     """What makes an added text look like the corpus's own."""
     return tokenise if is_tokenised(graphs) else str
 
 
-def plain_sentences(graphs: Sequence[Graph]) -> list[str]:
+def plain_sentences(graphs: Sequence[AmrGraph]) -> list[str]:
     """As people write them, which is what paraphrasers and translators have learnt to read."""
     sentences = [graph.sentence for graph in graphs]
     return list(map(detokenize, sentences)) if is_tokenised(graphs) else sentences
 
 
-def text_keys(graphs: Iterable[Graph]) -> frozenset[str]:
-    return keys(text for graph in graphs for text in graph.references)
+def text_keys(graphs: Iterable[AmrGraph]) -> frozenset[str]:
+    return split_keys(text for graph in graphs for text in graph.references)
 
 
-class Ranking:
-    """Orders paraphrases by a criterion, whose `options` are keyed as `--set` has them."""
+def selector_by(criterion: str, least: float | None, options: Mapping[str, object], lang: str, device: str) -> Selector:
+    """Without `least` it only ranks, even under the Filter. `options` are keyed as `--set` has them."""
+    is_filter = criterion == "filter"
+    if least is None and is_filter and "filter.model" not in options:
+        least = 0
+    setup = configure(lang=lang, normalize=() if is_filter else "lower", options=options, device=device, cache=True)
+    return Selector(criterion, Rules(min=least), setup)
 
-    def __init__(self, criterion: str, options: Mapping[str, object], *, lang: str, device: str) -> None:
-        self._as_written = criterion == "filter"  # It needs to see names and numbers as people write them.
-        normalize = () if self._as_written else "lower"
-        setup = configure(lang=lang, normalize=normalize, options=options, device=device, cache=True)
-        self._ranker = Ranker(setup, criterion)
 
-    @property
-    def signature(self) -> str | None:
-        """None until something has been scored."""
-        return self._ranker.signature
-
-    def __call__(
-        self,
-        graphs: Sequence[Graph],
-        candidates: Sequence[Sequence[str]],
-        banned: Collection[str] = (),
-        least: float | None = None,
-    ) -> list[list[str]]:
-        """Each graph's candidates, the best first, tokenised like the corpus.
-
-        Copies, duplicates, those with a `banned` key and those that score under `least` go.
-        """
-        spell = spelling_of(graphs)
-        allowed = [[" ".join(text.split()) for text in texts if key(text) not in banned] for texts in candidates]
-        if self._as_written:
-            groups = self._ranker(plain_sentences(graphs), allowed)
-        else:
-            groups = self._ranker([graph.sentence for graph in graphs], [list(map(spell, texts)) for texts in allowed])
-        kept = [[text for text, score in group if least is None or (score or 0) >= least] for group in groups]
-        return [list(map(spell, texts)) for texts in kept] if self._as_written else kept
+def ranked(selector: Selector, graphs: Sequence[AmrGraph], candidates: Sequence[Sequence[str]]) -> list[list[str]]:
+    """The candidates that are kept for each graph, the best first, tokenised like the corpus."""
+    spell = spelling_of(graphs)
+    texts = [[" ".join(text.split()) for text in group] for group in candidates]
+    if selector.metric.name == "filter":  # It needs to see names and numbers as people write them.
+        return [[spell(each.text) for each in kept] for kept in selector(plain_sentences(graphs), texts)]
+    sentences = [graph.sentence for graph in graphs]
+    return [[each.text for each in kept] for kept in selector(sentences, [list(map(spell, group)) for group in texts])]
 
 
 def with_paraphrases(
-    graphs: Sequence[Graph], best_first: Sequence[Sequence[str]], count: int, worst_of: int = 0
-) -> list[Graph]:
+    graphs: Sequence[AmrGraph], best_first: Sequence[Sequence[str]], count: int, worst_of: int = 0
+) -> list[AmrGraph]:
     """Adds the best `count`, or the worst `count` of the best `worst_of`. A graph with fewer gets what it has.
 
     A `count` of 0 adds all.
@@ -90,19 +90,124 @@ def with_paraphrases(
     ]
 
 
-def oversampled(graphs: Sequence[Graph], count: int) -> list[Graph]:
+def oversampled(graphs: Sequence[AmrGraph], count: int) -> list[AmrGraph]:
     return with_paraphrases(graphs, [[graph.sentence] * count for graph in graphs], count)
 
 
-def without_test_text(graphs: Sequence[Graph], name: str, tested: Collection[str]) -> list[Graph]:
+def without_test_text(graphs: Sequence[AmrGraph], name: str, tested: Collection[str]) -> list[AmrGraph]:
     """Leaves out the graphs and paraphrases that have a key in `tested`. `name` is the split's, for messages."""
     kept = [
-        replace(graph, paraphrases=tuple(text for text in graph.paraphrases if key(text) not in tested))
+        replace(graph, paraphrases=tuple(text for text in graph.paraphrases if split_key(text) not in tested))
         for graph in graphs
-        if key(graph.sentence) not in tested
+        if split_key(graph.sentence) not in tested
     ]
     if not kept:
         raise InputError(f"Every sentence of {name} is also a test sentence. Give different files.")
     if lost := sum(len(graph.references) for graph in graphs) - sum(len(graph.references) for graph in kept):
         warn(f"Left {counted(lost, 'sentence')} of {name} out: the test set has the same text.")
     return kept
+
+
+def read_paraphrases(
+    path: str, encoding: str | None, graphs: Sequence[AmrGraph], held_out: Sequence[AmrGraph] = ()
+) -> list[list[str]]:
+    """Each graph's paraphrases: by their sources, else by their ids, else the same number of lines for each.
+
+    Those that belong to no one graph, or could reveal one of `held_out`, are left out with a warning.
+    """
+    held_out_texts = [text for graph in held_out for text in graph.references]
+    matcher = SourceMatcher([graph.sentence for graph in graphs], held_out_texts)
+    rows = _rows(Files(encoding), path, matcher, _GraphIds(graphs, held_out))
+    return matcher.collect(shown(path), rows, "Paraphrase the output of `paraeval amr sentences`.")
+
+
+def _names(graphs: Iterable[AmrGraph]) -> dict[str, list[int]]:
+    """The numbers of the graphs that each name may mean. `ID#2` is the second graph with that id."""
+    by_id = collections.defaultdict(list)
+    for number, graph in enumerate(graphs):
+        if graph.id:
+            by_id[graph.id].append(number)
+    counted_off = {f"{name}#{nth}": [number] for name in by_id for nth, number in enumerate(by_id[name], 1)}
+    return counted_off | by_id
+
+
+class _GraphIds:
+    def __init__(self, graphs: Sequence[AmrGraph], held_out: Sequence[AmrGraph]) -> None:
+        self.graphs = graphs
+        self.names = _names(graphs)
+        self._held_out_names = _names(held_out)
+
+    def find(self, name: str, *, is_training: bool = False) -> list[int] | Omission:
+        """`is_training` is whether the row says that its graph is of the training set."""
+        numbers = self.names.get(name)
+        if not numbers:
+            return Omission.HELD_OUT if name in self._held_out_names else Omission.UNKNOWN_ID
+        if self.graphs[numbers[0]].id in self._held_out_names and not is_training:
+            return Omission.SHARED_ID
+        return numbers if len(numbers) == 1 else Omission.REPEATED_ID
+
+
+def _rows(files: Files, path: str, matcher: SourceMatcher, ids: _GraphIds) -> Iterator[ParaphraseRow]:
+    if document := _object_by_id(files, path, ids.names):
+        yield from _rows_of_object(document, ids)
+        return
+    sheet = files.sheet(path, files.layout(path), pool_systems=True)
+    names = _column(sheet, _ID_COLUMN)
+    are_row_numbers = all(not name or (name.isdecimal() and name not in ids.names) for name in names)
+    if sheet.sources is None and are_row_numbers:
+        yield from _rows_by_position(sheet, ids)
+        return
+    splits = [split.lower() for split in _column(sheet, _SPLIT_COLUMN)]
+    other_splits = set(splits) - {"", *_TRAINING} if set(splits) & set(_TRAINING) else set()
+    for row, (texts, name, split) in enumerate(zip(sheet.predictions, names, splits, strict=True)):
+        if sheet.sources:
+            owners = matcher.find(sheet.sources[row])
+            if isinstance(owners, list):
+                owners = [number for number in owners if number in ids.names.get(name, ())] or owners
+        elif split in other_splits:
+            owners = Omission.HELD_OUT
+        else:
+            owners = ids.find(name, is_training=split in _TRAINING)
+        yield ParaphraseRow(sheet.place(row), texts, owners)
+
+
+def _object_by_id(files: Files, path: str, names: Iterable[str]) -> Document | None:
+    """A JSON object from ids to their paraphrases. Anything else is for the usual readers, with their errors."""
+    if files.layout(path) in ("json", "jsonl"):
+        with contextlib.suppress(InputError):
+            document = Document.from_json(shown(path), files.lines(path))
+            if any(isinstance(document.content.get(name), str | list) for name in names):
+                return document
+    return None
+
+
+def _rows_of_object(document: Document, ids: _GraphIds) -> Iterator[ParaphraseRow]:
+    for name, given in document.content.items():
+        place = f"{document.name}, line {document.line_of(name)}"
+        texts = given if isinstance(given, list) else [given]
+        if not all(isinstance(text, str) for text in texts):
+            raise InputError(f"{place}: the paraphrases of {name} are not texts. Give a list of strings.")
+        cleaned = clean_all(texts, lambda _, place=place: place)  # type: ignore[misc]
+        yield ParaphraseRow(place, cleaned, ids.find(name.strip()))
+
+
+def _column(sheet: Sheet, pattern: re.Pattern[str]) -> list[str]:
+    """Blank where a row has no such cell."""
+    rows = sheet.columns or [{}] * len(sheet.predictions)
+    cells = (next((cell for column, cell in row.items() if pattern.fullmatch(column.strip())), None) for row in rows)
+    return ["" if cell is None else str(cell).strip() for cell in cells]
+
+
+def _rows_by_position(sheet: Sheet, ids: _GraphIds) -> Iterator[ParaphraseRow]:
+    first, tab, _ = "".join(sheet.predictions[0][:1]).partition("\t")
+    if tab and first in ids.names:
+        raise InputError(f"{sheet.place(0)}: this table has no header. Start it with the names id and paraphrase.")
+    groups = in_equal_groups(sheet.predictions, len(ids.graphs))
+    if groups is None:
+        raise InputError(
+            f"{sheet.name} has {counted(len(sheet.predictions), 'line')} for {counted(len(ids.graphs), 'graph')}. "
+            "Give every graph the same number of lines, or give a table with a source or an id column."
+        )
+    for number, group in enumerate(groups):
+        for row, texts in enumerate(group, number * len(group)):
+            yield ParaphraseRow(sheet.place(row), texts, [number])

@@ -35,7 +35,7 @@ logging.getLogger("penman").addHandler(logging.NullHandler())  # What it would l
 
 
 @dataclass(frozen=True)
-class Graph:
+class AmrGraph:
     """`comments` and `notation` are as the file has them, less its paraphrases."""
 
     node: Node
@@ -55,7 +55,7 @@ class Graph:
 
 
 @dataclass
-class _Block:
+class _GraphText:
     """One graph's comments, and its lines by their numbers. `depth` counts the brackets that are open."""
 
     start: int
@@ -96,17 +96,17 @@ class _BrokenError(Exception):
 
 
 @dataclass(frozen=True)
-class Reader:
+class GraphReader:
     """`field` names the metadata that holds the sentence, where that is not `snt`, `tok` or the like of `tok-pt`."""
 
     encoding: str | None = None
     field: str = ""
     skip_broken: bool = False
 
-    def __call__(self, path: str, *, need_sentences: bool = True) -> list[Graph]:
+    def __call__(self, path: str, *, need_sentences: bool = True) -> list[AmrGraph]:
         return self.parse(shown(path), read_lines(path, self.encoding), need_sentences=need_sentences)
 
-    def parse(self, name: str, lines: Sequence[str], *, need_sentences: bool = True) -> list[Graph]:
+    def parse(self, name: str, lines: Sequence[str], *, need_sentences: bool = True) -> list[AmrGraph]:
         refuse_markup(name, lines, "Give PENMAN, with a line `# ::snt SENTENCE` above each graph.")
         graphs = []
         broken = []
@@ -128,7 +128,7 @@ class Reader:
             warn(f"{name}: went on without {counted(len(broken), 'graph')} of {len(graphs) + len(broken)}.")
         return graphs
 
-    def _graph(self, block: _Block, need_sentence: bool) -> Graph:
+    def _graph(self, block: _GraphText, need_sentence: bool) -> AmrGraph:
         node = _node(block)
         metadata = block.metadata
         sentence = self._sentence(metadata)
@@ -139,7 +139,7 @@ class Reader:
         if max(map(len, (sentence, *paraphrases))) > MAX_CHARACTERS:
             raise _BrokenError(block.start, f"its sentence is over the limit of {MAX_CHARACTERS} characters")
         comments = tuple(line for line in block.comments if not line.startswith(f"# ::{_PARAPHRASE}"))
-        return Graph(node, sentence, paraphrases, comments, "\n".join(block.lines.values()))
+        return AmrGraph(node, sentence, paraphrases, comments, "\n".join(block.lines.values()))
 
     def _sentence(self, metadata: dict[str, str]) -> str:
         """A plain `snt` or `tok` comes first, and an English one, which may be a translation, last."""
@@ -166,21 +166,21 @@ def _names_a_graph(keys: Iterable[str]) -> bool:
     return any(key == "id" or _SENTENCE_KEY.fullmatch(key) for key in keys)
 
 
-def _blocks(lines: Sequence[str]) -> list[_Block]:
+def _blocks(lines: Sequence[str]) -> list[_GraphText]:
     """Blank lines between graphs are usual, but neither needed there nor ruled out elsewhere."""
-    blocks = [_Block(1)]
+    blocks = [_GraphText(1)]
     after_blank = False
     for number, raw in enumerate(lines, 1):
         line = unicodedata.normalize("NFC", raw.rstrip())
         if line:
             if blocks[-1].ends_before(line, after_blank=after_blank):
-                blocks.append(_Block(number))
+                blocks.append(_GraphText(number))
             blocks[-1].add(number, line)
         after_blank = not line
     return [block for block in blocks if block.lines or _names_a_graph(block.metadata)]
 
 
-def _check_brackets(block: _Block) -> None:
+def _check_brackets(block: _GraphText) -> None:
     depth = 0
     started = False
     for number, line in block.lines.items():
@@ -196,7 +196,7 @@ def _check_brackets(block: _Block) -> None:
         raise _BrokenError(min(block.lines), f"it lacks {depth} closing `)`")
 
 
-def _node(block: _Block) -> Node:
+def _node(block: _GraphText) -> Node:
     if not block.lines:
         raise _BrokenError(block.start, "no graph follows these comments")
     _check_brackets(block)
@@ -236,7 +236,7 @@ def _flaw(root: Node) -> str | None:
     return None
 
 
-def as_penman(graphs: Sequence[Graph]) -> Iterator[str]:
+def as_penman(graphs: Sequence[AmrGraph]) -> Iterator[str]:
     """Each paraphrase is a line of metadata, which other PENMAN readers pass over."""
     for graph in graphs:
         paraphrases = (" ".join(text.split()) for text in graph.paraphrases)
@@ -245,7 +245,10 @@ def as_penman(graphs: Sequence[Graph]) -> Iterator[str]:
         yield "\n".join([*graph.comments, *added, notation]) + "\n\n"
 
 
-def reference_files(graphs: Sequence[Graph]) -> list[str]:
+def reference_files(graphs: Sequence[AmrGraph]) -> list[str]:
     """One file's content for each reference. Where a graph has fewer, `score` reads its blank line as missing."""
     streams = itertools.zip_longest(*(graph.references for graph in graphs), fillvalue="")
     return ["".join(f"{text}\n" for text in stream) for stream in streams]
+
+
+Graph, Reader = AmrGraph, GraphReader  # Moved.

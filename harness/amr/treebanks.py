@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from harness.amr.corpus import Graph, Reader
+from harness.amr.corpus import AmrGraph, GraphReader
 from paraeval.core.corpus import clean_all
 from paraeval.core.errors import InputError
 from paraeval.readers.files import Files
@@ -37,7 +37,7 @@ class Word:
 
 
 @dataclass(frozen=True)
-class Tree:
+class DependencyTree:
     text: str
     words: Sequence[Word]
 
@@ -47,7 +47,7 @@ class Tree:
         return self.text, " ".join(word.form for word in self.words)
 
 
-def read_for_parsing(path: str, reader: Reader, ids: str) -> tuple[list[str], list[Graph]]:
+def read_for_parsing(path: str, reader: GraphReader, ids: str) -> tuple[list[str], list[AmrGraph]]:
     """The sentences, and their gold graphs if the file is PENMAN."""
     files = Files(reader.encoding)
     if not any(map(_PENMAN.match, files.lines(path)[:_SNIFFED_LINES])):
@@ -62,13 +62,13 @@ def is_treebank(path: str, files: Files) -> bool:
     return suffix(path) == "conllu" or any(map(_COMMENT.fullmatch, files.lines(path)[:_SNIFFED_LINES]))
 
 
-def read_trees(path: str, files: Files) -> list[Tree]:
+def read_trees(path: str, files: Files) -> list[DependencyTree]:
     """The sentences of a CoNLL-U file, with their lemmas and dependencies."""
     name = shown(path)
     lines = files.lines(path)
     if not (sentences := _from_conllu(name, lines, ids="")):
         raise InputError(f"{name} has no sentence. Check the file.")
-    return [Tree(text, _words(name, lines, first)) for first, text in sentences.items()]
+    return [DependencyTree(text, _words(name, lines, first)) for first, text in sentences.items()]
 
 
 def read_sentences(path: str, files: Files, ids: str = "") -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,15 +9,15 @@ from typing import TYPE_CHECKING
 
 import click
 
-from harness.amr.recipes import CRITERIA, GENERATOR, PARSER, PARSER_DECODING, PARSER_TRAINING
 from harness.cli import flags
-from harness.training.recipes import Decoding, Training
+from harness.paraphrasing.config import CRITERIA
+from harness.training.config import GENERATOR, PARSER, PARSER_DECODING, PARSER_TRAINING, DecodingConfig, TrainingConfig
 from paraeval.cli import console, options, typed
 from paraeval.core.errors import InputError, counted
 from paraeval.core.storage import check_outputs
 
 if TYPE_CHECKING:
-    from harness.amr.corpus import Reader
+    from harness.amr.corpus import GraphReader
 
 
 @dataclass(frozen=True)
@@ -27,10 +26,10 @@ class _ReadingFlags:
     skip_broken: bool
     encoding: str | None
 
-    def reader(self) -> Reader:
-        from harness.amr.corpus import Reader
+    def reader(self) -> GraphReader:
+        from harness.amr.corpus import GraphReader
 
-        return Reader(self.encoding, self.field, self.skip_broken)
+        return GraphReader(self.encoding, self.field, self.skip_broken)
 
     def test_keys(self, path: str | None) -> frozenset[str]:
         from harness.amr.augment import text_keys
@@ -119,8 +118,8 @@ def augment(
 ) -> None:
     """Add paraphrases to a corpus."""
     from harness.amr import augment as augmenting
+    from harness.amr.augment import read_paraphrases
     from harness.amr.corpus import as_penman, reference_files
-    from harness.amr.supplied import read_paraphrases
 
     if oversample == bool(paraphrases):
         raise InputError("Give either --paraphrases FILE or --oversample.")
@@ -128,8 +127,8 @@ def augment(
         raise InputError("--all and --min choose among paraphrases. Leave them out with --oversample.")
     if add_all and worst_of:
         raise InputError("--all leaves no worst to take. Give either --all or --worst-of.")
-    if least is not None and (by == "ter" or not math.isfinite(least)):
-        raise InputError("--min takes a number, and a criterion where higher is better. Try --by filter --min 3.")
+    if least is not None and by == "ter":
+        raise InputError("--min takes a criterion where higher is better. Try --by filter --min 3.")
     if worst_of and worst_of < count:
         raise InputError(f"The best {worst_of} have no worst {count}. Raise --worst-of, or lower -n.")
     if stray := [key for key in scoring.metric_options if oversample or key.partition(".")[0] != by]:
@@ -141,10 +140,10 @@ def augment(
     test_graphs = read(test) if test else []
     if paraphrases:
         candidates = read_paraphrases(paraphrases, reading.encoding, corpus, test_graphs + (read(dev) if dev else []))
-        rank = augmenting.Ranking(by, scoring.metric_options, lang=scoring.lang, device=scoring.device)
-        best_first = rank(corpus, candidates, least=least)
-        if by == "filter" and rank.signature:
-            console.say(f"Ranked by {rank.signature}")
+        selector = augmenting.selector_by(by, least, scoring.metric_options, scoring.lang, scoring.device)
+        best_first = augmenting.ranked(selector, corpus, candidates)
+        if by == "filter" and selector.signature:
+            console.say(f"Ranked by {selector.signature}")
         extended = augmenting.with_paraphrases(corpus, best_first, 0 if add_all else count, worst_of or 0)
     else:
         extended = augmenting.oversampled(corpus, count)
@@ -165,7 +164,9 @@ def augment(
 @click.argument("graphs", nargs=-1, required=True)
 @options.once("--dev", required=True, help="Graphs for early stopping, with or without paraphrases.")
 @click.option("--parser", is_flag=True, help="Train from text to graphs; the two token limits change places.")
-@options.together(_test, flags.model_folder, _language, _prefix, _no_variables, flags.settings("changes", Training()))
+@options.together(
+    _test, flags.model_folder, _language, _prefix, _no_variables, flags.settings("changes", TrainingConfig())
+)
 @options.together(_reading, flags.seed, options.device)
 def train(
     *,
@@ -191,18 +192,18 @@ def train(
     from harness.cli.training import train_into
 
     card = systems.card(PARSER if parser else GENERATOR, lang, prefix, no_variables=no_variables)
-    recipe = changes.applied_to(PARSER_TRAINING if parser else Training())
+    config = changes.applied_to(PARSER_TRAINING if parser else TrainingConfig())
     read = reading.reader()
     tested = reading.test_keys(test)
     train_graphs = without_test_text([graph for path in graphs for graph in read(path)], "the training set", tested)
     dev_graphs = without_test_text(read(dev), "the dev set", tested)
-    train_into(output, systems.lesson(card, recipe, train_graphs, dev_graphs, seed), device)
+    train_into(output, systems.fine_tune_spec(card, config, train_graphs, dev_graphs, seed), device)
 
 
 @amr.command()
 @click.argument("graphs")
 @options.once("--model", metavar="NAME_OR_DIR", required=True, help="A generator from `amr train`.")
-@options.together(_output, flags.settings("changes", Decoding()), _language, _prefix, _no_variables)
+@options.together(_output, flags.settings("changes", DecodingConfig()), _language, _prefix, _no_variables)
 @options.together(_reading, options.device)
 def generate(
     *,
@@ -220,11 +221,11 @@ def generate(
     from harness.amr import systems
 
     check_outputs([output], [graphs])
-    recipe = changes.applied_to(Decoding())
+    config = changes.applied_to(DecodingConfig())
     card = systems.card(GENERATOR, lang, prefix, no_variables=no_variables)
     corpus = reading.reader()(graphs, need_sentences=False)
-    with flags.telling():
-        texts = systems.System(model, card, recipe, device).generate(corpus)
+    with flags.showing_progress():
+        texts = systems.AmrModel(model, card, config, device).generate(corpus)
     console.emit((f"{text}\n" for text in texts), output)
 
 
@@ -254,11 +255,11 @@ def parse(
     from harness.amr.corpus import as_penman
 
     check_outputs([output], [text])
-    recipe = changes.applied_to(PARSER_DECODING)
+    config = changes.applied_to(PARSER_DECODING)
     card = systems.card(PARSER, lang, prefix)
     texts, gold = treebanks.read_for_parsing(text, reading.reader(), ids)
-    with flags.telling():
-        parses = systems.System(model, card, recipe, device).parse(texts)
+    with flags.showing_progress():
+        parses = systems.AmrModel(model, card, config, device).parse(texts)
     console.emit(as_penman(parses.graphs()), output)
     console.say(f"{counted(len(texts), 'sentence')}: {parses.repaired} repaired, {parses.dropped} dropped.")
     if gold:
@@ -275,17 +276,19 @@ def run(*, grid: str, dry_run: bool, output: str | None, ray: str | None, device
 
     It first says how many models it will train. Run it again to resume: only what is missing or changed is done.
     """
-    from harness.amr.grid import experiment, file, outline, report
-    from harness.runs.scheduler import Scheduler
+    from harness.amr.grid import experiment, report
+    from harness.amr.grid.config import read_plan
+    from harness.amr.grid.inputs import describe, size
+    from harness.training.runs import Scheduler
 
-    plan = file.read(grid)
+    plan = read_plan(grid)
     if dry_run:
-        console.emit(outline.describe(plan))
+        console.emit(describe(plan))
         return
     folder = Path(output) if output else Path("runs", Path(grid).stem)
     report.check_replaceable(folder / "report")
-    console.say(f"{outline.size(plan)} Each trains a model, unless it has finished before. --dry-run shows the plan.")
-    with flags.telling():
-        outcome = experiment.carry_out(plan, Scheduler(folder, ray, device))
+    console.say(f"{size(plan)} Each trains a model, unless it has finished before. --dry-run shows the plan.")
+    with flags.showing_progress():
+        outcome = experiment.run(plan, Scheduler(folder, ray, device))
         console.emit(report.write(outcome, folder / "report"))
     console.say(f"The tables, figures, corpora and outputs are in {folder / 'report'}.")

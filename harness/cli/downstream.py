@@ -9,8 +9,8 @@ from pathlib import Path
 import click
 
 from harness.cli import flags
-from harness.downstream.recipes import ARMS, BERT, FILTER, SEEDS, TUNING, Choice
-from harness.paraphrasing.recipes import Paraphrasing
+from harness.downstream.config import ARMS, BERT, FILTER, SEEDS, TUNING, FilterRules
+from harness.paraphrasing.config import ParaphraseConfig
 from paraeval.cli import console, options, typed
 from paraeval.core.errors import InputError
 from paraeval.core.settings import PRECISIONS
@@ -36,8 +36,8 @@ class _DesignFlags:
     filter_precision: str
 
     @property
-    def choice(self) -> Choice:
-        return Choice(
+    def rules(self) -> FilterRules:
+        return FilterRules(
             by=self.filter_by,
             min=self.filter_min,
             top=self.filter_top,
@@ -52,7 +52,7 @@ class _DesignFlags:
 @options.once("--export", help="Write the training pool, one text a line, and stop.")
 @options.once("--paraphrases", help="The output of `paraphrase` or `filter`, or as many lines for each text.")
 @click.option("--paraphraser", metavar="NAME_OR_DIR", help="The model that makes five of each, if no file is given.")
-@flags.settings("asking", Paraphrasing(), "endpoint", "extra_body", "prompt", "concurrency")
+@flags.settings("asking", ParaphraseConfig(), "endpoint", "extra_body", "prompt", "concurrency")
 @click.option("--arms", metavar="ARM,...", multiple=True, help=f"Any of {', '.join(ARMS)}; all five by default.")
 @click.option("--size", metavar="N,...", multiple=True, help="Texts to train on.  [default: 500, 1000 and the pool]")
 @click.option("--shots", metavar="K,...", multiple=True, help="Texts of each class to train on, in place of --size.")
@@ -102,47 +102,49 @@ def downstream(
     DATA is a table with text and label columns; without it, StackOverflow titles in 20 classes. Run the
     same command again to resume.
     """
-    from harness.downstream import design, job, report, results
-    from harness.runs.scheduler import Scheduler
+    from harness.downstream import job, report
+    from harness.downstream.job import DownstreamRequest, ordered_arms
+    from harness.downstream.split import read_split
+    from harness.training.runs import Scheduler
     from paraeval.output.rows import FORMATS, format_of
 
-    requirements = list(map(results.requirement, require))
-    arms = [*(options.listed(chosen.arms) or ARMS), *results.arms_needed(requirements)]
+    requirements = list(map(report.requirement, require))
+    arms = [*(options.listed(chosen.arms) or ARMS), *report.arms_needed(requirements)]
     if training_set:
         format_of(training_set, FORMATS)
         arms.append(FILTER)
-    arms = design.ordered_arms(arms)
+    arms = ordered_arms(arms)
     folder = Path(output or "runs/downstream")
     plot_path = plot or str(folder / "accuracy.png")
     plot_format = format_of(plot_path, report.PLOT_FORMATS)
     for flag, path in (("--plot", plot), ("--training-set", training_set)):
         if path == "-":
             raise InputError(f"Standard output takes the table. Give {flag} a file name.")
-    paraphrasing = flags.Changes({**asking.given, "model": chosen.paraphraser}).applied_to(Paraphrasing())
+    paraphrasing = flags.Changes({**asking.given, "model": chosen.paraphraser}).applied_to(ParaphraseConfig())
     check_outputs([export, plot, training_set], [data, test, chosen.paraphrases, paraphrasing.prompt, *scoring.paths])
-    split = design.read_split(data, test, _numbers("--split", [chosen.split or ""]), table.columns, table.encoding)
+    split = read_split(data, test, _numbers("--split", [chosen.split or ""]), table.columns, table.encoding)
     if export:
         console.emit((f"{text}\n" for text in split.sources), export)
         console.say(f"Wrote the pool's {len(split.pool)} texts. Give their paraphrases to --paraphrases.")
         return 0
 
     tuning.applied_to(TUNING)  # A bad value is named by its flag.
-    plan = design.Design(
+    plan = DownstreamRequest(
         arms=arms,
         sizes=_numbers("--size", chosen.size),
         shots=_numbers("--shots", chosen.shots, least=1),
         seeds=chosen.seeds,
         classifier=chosen.classifier,
         encoder=chosen.encoder,
-        choice=chosen.choice,
+        rules=chosen.rules,
         tuning=tuning.given,
         paraphrases=chosen.paraphrases,
         paraphrasing=paraphrasing,
         columns=table.columns,
         encoding=table.encoding,
     ).plan(split, dataclasses.replace(scoring, precision=chosen.filter_precision).setup())
-    with flags.telling():
-        check = job.carry_out(plan, Scheduler(folder, scoring.ray, scoring.device))
+    with flags.showing_progress():
+        check = job.run(plan, Scheduler(folder, scoring.ray, scoring.device))
     write_bytes(plot_path, report.plot(check.results, plot_format))
     console.say(f"The plot is {plot_path}.")
     if training_set:
@@ -151,7 +153,7 @@ def downstream(
     console.emit(check.render(style.format, style.decimals()))
     if style.format == "csv":
         console.say(check.verdict)
-    failures = list(results.failures(check.results, requirements))
+    failures = list(report.failures(check.results, requirements))
     for failure in failures:
         console.say(failure)
     return 1 if failures else 0

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import click
 
-from harness.runs.progress import log
-from harness.training.recipes import MOST_SEED
+from harness.training.runs import log
+from harness.training.config import MOST_SEED
 from paraeval.cli import console, flags
 from paraeval.cli.flags import Changes as Changes
 
@@ -26,7 +26,7 @@ class _Say(logging.Handler):
 
 
 @contextlib.contextmanager
-def telling() -> Iterator[None]:
+def showing_progress() -> Iterator[None]:
     """Shows the harness's progress on standard error."""
     handler = _Say()
     level = log.level

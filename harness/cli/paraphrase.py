@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import click
 
 from harness.cli import flags
-from harness.paraphrasing.recipes import TRAINING, USUAL_COUNT, USUAL_TRIES, Paraphrasing
+from harness.paraphrasing.config import TRAINING, USUAL_COUNT, USUAL_TRIES, ParaphraseConfig
 from paraeval.cli import console, options, typed
 
 
@@ -21,7 +21,7 @@ from paraeval.cli import console, options, typed
 @click.option(
     "--tries", type=click.IntRange(1, 100), metavar="N", help=f"With --min: rounds at most.  [default: {USUAL_TRIES}]"
 )
-@options.together(options.language, flags.settings("changes", Paraphrasing()))
+@options.together(options.language, flags.settings("changes", ParaphraseConfig()))
 @options.together(options.metric_settings, options.filter_model, options.fast)
 @options.together(options.encoding, options.column("source"), options.column("text"))
 @options.together(flags.seed, options.device, options.no_cache)
@@ -44,16 +44,16 @@ def paraphrase(
     A server's key is read from OPENAI_API_KEY.
     """
     from harness.paraphrasing import job
-    from harness.paraphrasing.sources import read_sources
+    from harness.paraphrasing.job import read_sources
     from paraeval.core.storage import check_outputs
     from paraeval.output.rows import FORMATS, format_of
 
     lang = scoring.lang if options.is_given("lang") else None
-    order = job.Order(changes.applied_to(Paraphrasing()), lang, count, least, tries, seed)
+    request = job.ParaphraseRequest(changes.applied_to(ParaphraseConfig()), lang, count, least, tries, seed)
     as_lines = format_of(output or "-", (*FORMATS, "txt")) == "txt"
-    check_outputs([output], [src, order.recipe.prompt, *scoring.paths])
-    with flags.telling():
-        made = job.carry_out(order, read_sources(src, table.columns, table.encoding), scoring.setup())
+    check_outputs([output], [src, request.config.prompt, *scoring.paths])
+    with flags.showing_progress():
+        made = job.run(request, read_sources(src, table.columns, table.encoding), scoring.setup())
     if as_lines:
         console.emit(made.lines(), output)
     else:
@@ -83,12 +83,11 @@ def train_paraphraser(
     is held out for early stopping. Run the same command again to resume.
     """
     from harness.cli.training import train_into
-    from harness.paraphrasing.teaching import lesson
-    from harness.training.texts import read_pairs
+    from harness.paraphrasing.training_data import paraphraser_spec, read_pairs
     from paraeval.text.languages import detect_language
 
-    recipe = changes.applied_to(TRAINING)
+    config = changes.applied_to(TRAINING)
     examples = read_pairs(pairs, table.encoding, table.columns)
     if not options.is_given("lang"):
         lang = detect_language([source for source, _ in examples])
-    train_into(output, lesson(examples, pairs[0], recipe, lang, seed, both_ways=both_ways), device)
+    train_into(output, paraphraser_spec(examples, pairs[0], config, lang, seed, both_ways=both_ways), device)

@@ -5,4 +5,4 @@ arm and seed, and the gains get intervals. `job` is what `paraeval downstream` a
 `benchmark` is the fixed form that the leaderboard ranks by.
 """
 
-__all__ = ["benchmark", "design", "job", "labelled", "recipes", "report", "results"]
+__all__ = ["benchmark", "config", "job", "labelled", "report", "split"]

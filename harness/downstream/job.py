@@ -2,26 +2,49 @@
 
 from __future__ import annotations
 
+import dataclasses
 import os
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness.downstream import experiment, report
-from harness.downstream.design import Design, ordered_arms, read_split
-from harness.downstream.experiment import Outcome, Plan
-from harness.downstream.recipes import ARMS, BERT, FILTER, SEEDS, Choice
-from harness.downstream.results import results
-from harness.downstream.verdict import verdict
-from harness.paraphrasing.recipes import Paraphrasing
-from harness.runs.progress import log
-from harness.runs.scheduler import Scheduler
+from harness.downstream import experiment, paraphrases, report
+from harness.downstream.classifiers import EmbeddingClassifier, FineTunedClassifier, LinearClassifier, SentenceVectors
+from harness.downstream.config import (
+    ARMS,
+    BEAMS,
+    BERT,
+    EMBEDDINGS,
+    FILTER,
+    LINEAR,
+    PARAPHRASED,
+    RANDOM,
+    SEEDS,
+    TUNING,
+    FilterRules,
+)
+from harness.downstream.experiment import Classifier, DownstreamPlan, DownstreamResult, FilterArm
+from harness.downstream.report import arm_results, verdict
+from harness.downstream.split import (
+    LABELLED_ROLES,
+    Size,
+    Split,
+    read_split,
+)
+from harness.paraphrasing.config import ParaphraseConfig
+from harness.paraphrasing.paraphraser import Paraphraser
 from harness.runs.settings import updated
-from paraeval.core.errors import InputError, unknown
+from harness.training.model import find
+from harness.training.runs import Scheduler, log
+from paraeval.core.corpus import Corpus, Item
+from paraeval.core.errors import InputError, ModelError, unknown, warn
+from paraeval.core.records import SettingError
 from paraeval.core.settings import parse_extra_body
-from paraeval.jobs.configuration import AnyPath, check_whole, configure, listed
+from paraeval.jobs.configuration import AnyPath, Setup, check_whole, configure, listed
 from paraeval.output.grid import FORMATS
+from paraeval.readers.files import Columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,10 +59,10 @@ class DownstreamCheck:
         verdict: One sentence on which arm to train on and by how much it wins, or that no gain is beyond the noise.
     """
 
-    def __init__(self, outcome: Outcome) -> None:
-        self._outcome = outcome
-        self.results = results(outcome)
-        self.signatures = list(outcome.signatures)
+    def __init__(self, result: DownstreamResult) -> None:
+        self._result = result
+        self.results = arm_results(result)
+        self.signatures = list(result.signatures)
         self.verdict = verdict(self.results)
 
     def to_frame(self) -> pd.DataFrame:
@@ -70,10 +93,10 @@ class DownstreamCheck:
         """
         import pandas as pd
 
-        plan = self._outcome.plan
+        plan = self._result.plan
         if arm not in plan.arms:
             raise InputError(f"The arm {arm!r} was not run. Choose from {', '.join(plan.arms)}.")
-        return pd.DataFrame(self._outcome.trials[plan.sizes[-1], arm].training_sets[0])
+        return pd.DataFrame(self._result.trials[plan.sizes[-1], arm].training_sets[0])
 
     def render(self, format: str = "table", digits: int = 2) -> str:
         """The table as the command prints it.
@@ -87,7 +110,7 @@ class DownstreamCheck:
         """
         if format not in FORMATS:
             raise unknown("format", format, FORMATS)
-        return report.render(self._outcome, self.results, format, digits)
+        return report.render(self._result, self.results, format, digits)
 
     def __repr__(self) -> str:
         return self.render()
@@ -96,11 +119,11 @@ class DownstreamCheck:
         return self.render("markdown")
 
 
-def carry_out(plan: Plan, scheduler: Scheduler) -> DownstreamCheck:
+def run(plan: DownstreamPlan, scheduler: Scheduler) -> DownstreamCheck:
     split = plan.split
     dev = f", dev {len(split.dev)}" if split.dev else ""
     log.info(f"The pool has {len(split.pool)} texts{dev} and test {len(split.test)}.")
-    return DownstreamCheck(experiment.carry_out(plan, scheduler))
+    return DownstreamCheck(experiment.run(plan, scheduler))
 
 
 def check_downstream(
@@ -210,19 +233,19 @@ def check_downstream(
         "prompt": prompt,
         "concurrency": concurrency,
     }
-    design = Design(
+    request = DownstreamRequest(
         arms=ordered_arms(listed(arms) or ARMS),
         sizes=_sizes(size),
         shots=_sizes(shots, "Each number of shots", least=1),
         seeds=seeds,
         classifier=os.fspath(classifier),
         encoder=None if encoder is None else os.fspath(encoder),
-        choice=Choice(
+        rules=FilterRules(
             by=filter_by, min=filter_min, top=filter_top, margin=filter_margin, max_overlap=filter_max_overlap
         ),
         tuning=tuning,
         paraphrases=paraphrases,
-        paraphrasing=updated(Paraphrasing(), asking),
+        paraphrasing=updated(ParaphraseConfig(), asking),
         columns=columns,
         encoding=encoding,
     )
@@ -237,9 +260,9 @@ def check_downstream(
         cache=cache,
         ray=ray,
     )
-    plan = design.plan(read_split(data, test, _sizes(split), columns, encoding), setup)
+    plan = request.plan(read_split(data, test, _sizes(split), columns, encoding), setup)
     with tempfile.TemporaryDirectory() as scratch:
-        return carry_out(plan, Scheduler(Path(output or scratch), ray, device))
+        return run(plan, Scheduler(Path(output or scratch), ray, device))
 
 
 def _sizes(given: int | Iterable[int], name: str = "Each size", least: int = 2) -> list[int]:
@@ -247,3 +270,90 @@ def _sizes(given: int | Iterable[int], name: str = "Each size", least: int = 2) 
     for size in sizes:
         check_whole(name, size, least=least)
     return list(map(int, sizes))
+
+
+def ordered_arms(names: Collection[str]) -> list[str]:
+    for name in names:
+        if name not in ARMS:
+            raise unknown("arm", name, ARMS)
+    return [arm for arm in ARMS if arm in names]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DownstreamRequest:
+    """`tuning` has the classifier's settings that were given. `paraphrasing` counts if there are no `paraphrases`."""
+
+    arms: Sequence[str]
+    sizes: Sequence[int]
+    shots: Sequence[int]
+    seeds: int
+    classifier: str
+    encoder: str | None
+    rules: FilterRules
+    tuning: Mapping[str, object]
+    paraphrases: Any
+    paraphrasing: ParaphraseConfig
+    columns: Columns
+    encoding: str | None
+
+    def plan(self, split: Split, setup: Setup) -> DownstreamPlan:
+        """`setup` is how the Filter scores. Unless it has a language, it takes the pool's."""
+        setup = setup.in_language_of([Corpus("the pool", [Item((text,)) for text in split.sources])])
+        sizes = self._sizes(split)
+        vectors = self._vectors(setup)
+        classifier = self._classifier(vectors)
+        filter_arm = self._filter_arm(setup, vectors)
+        source = self._source(split, setup)
+        seeds = list(range(1, self.seeds + 1))
+        return DownstreamPlan(split, sizes, self.arms, seeds, classifier, source, filter_arm, setup.settings.normalize)
+
+    def _sizes(self, split: Split) -> list[Size]:
+        if self.shots and self.sizes:
+            raise InputError("--shots and --size both say how many texts to train on. Give one.")
+        return split.sizes_by_shots(self.shots) if self.shots else list(map(Size, split.sizes(self.sizes)))
+
+    def _vectors(self, setup: Setup) -> SentenceVectors | None:
+        if self.classifier == EMBEDDINGS or self.rules.margin is not None:
+            return SentenceVectors(self.encoder, setup.settings.lang, cache=setup.resources.cache)
+        if self.encoder:
+            raise InputError("--encoder serves --classifier embeddings and --filter-margin. Give one, or leave it out.")
+        return None
+
+    def _classifier(self, vectors: SentenceVectors | None) -> Classifier:
+        tuning = updated(TUNING, self.tuning)
+        if self.classifier not in (LINEAR, EMBEDDINGS):
+            return FineTunedClassifier(find(self.classifier), tuning)
+        if self.tuning:
+            unused = next(iter(self.tuning)).replace("_", "-")
+            raise InputError(f"The {self.classifier} classifier has no use for --{unused}. Leave it out.")
+        return EmbeddingClassifier(vectors) if vectors and self.classifier == EMBEDDINGS else LinearClassifier()
+
+    def _filter_arm(self, setup: Setup, vectors: SentenceVectors | None) -> FilterArm | None:
+        """With no flag, `random` takes three of each text's paraphrases, and needs no score to know that."""
+        flagged = self.rules != FilterRules()
+        if FILTER in self.arms or (flagged and RANDOM in self.arms):
+            return FilterArm(self.rules, setup, vectors)
+        if flagged:
+            warn("The --filter flags set the arms filter and random, and --arms has neither.")
+        return None
+
+    def _source(self, split: Split, setup: Setup) -> Sequence[Sequence[str]] | Paraphraser | None:
+        if self.paraphrases is not None:
+            if self.paraphrasing != ParaphraseConfig():
+                raise InputError("--paraphrases and --paraphraser, with its flags, both supply paraphrases. Give one.")
+            columns = {role: name for role, name in self.columns.items() if role not in LABELLED_ROLES}
+            return paraphrases.read(self.paraphrases, split, columns, self.encoding, setup.settings.normalize)
+        if set(self.arms).isdisjoint(PARAPHRASED):
+            return None
+        config = dataclasses.replace(self.paraphrasing, beams=BEAMS)
+        try:
+            return Paraphraser.of(config, setup.settings.lang, BEAMS, cache=setup.resources.cache)
+        except (ModelError, SettingError) as error:
+            if config.model:
+                raise
+            if config.endpoint:
+                raise InputError("--endpoint needs a model. Name the server's with --paraphraser.") from error
+            raise ModelError(
+                f"No default paraphraser can be had for {setup.settings.lang}. Give --paraphrases FILE or "
+                "--paraphraser MODEL, or run only --arms base,repeated."
+            ) from error

@@ -1,36 +1,34 @@
-"""Paraphrases of the pool, each matched to its source, with none that would leak a dev or test text."""
+"""A file of paraphrases of the pool. Plain lines name no source, so they are checked for being out of step."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from harness.downstream import screening
-from harness.downstream.labelled import check_as_score_does, one_line
-from harness.downstream.screening import Leak
-from harness.downstream.split import Split
-from harness.training import texts
+import numpy as np
+
+from harness.downstream.split import Split, check_as_score_does, one_line
+from harness.paraphrasing.paraphrase_file import Omission, ParaphraseRow, SourceMatcher, in_equal_groups
+from harness.training.leakage import split_key, split_keys, words
 from paraeval.core.corpus import Corpus, Item, clean_all
 from paraeval.core.errors import InputError, counted, warn
 from paraeval.readers import frames
 from paraeval.readers.files import Columns
-from paraeval.readers.sheet import Sheet, filled_length
-from paraeval.text import equality
+from paraeval.readers.sheet import Sheet
 from paraeval.text.normalize import normalize
 
 _EXPORT = "Paraphrase the file that --export writes for this data."
 _LONGEST_QUOTE = 80
 
+_ONE_LEAK_BY_CHANCE_IN = 500
+_WINDOW = 50
+_FEWEST_TEXTS = 10
+_NEIGHBOURS = (-2, -1, 1, 2)
 
-@dataclass(frozen=True)
-class _Paraphrase:
-    """`place` is its source's in the pool, and `line` its own in a plain text file."""
 
-    text: str
-    place: int
-    line: int = 0
+def matcher_of(split: Split) -> SourceMatcher:
+    return SourceMatcher(split.sources, [example.text for example in (*split.dev, *split.test)], near=True)
 
 
 def read(
@@ -51,95 +49,100 @@ def read(
 
 def _matched(sheet: Sheet, split: Split) -> list[list[str]]:
     if sheet.sources is not None:
-        return from_model(_by_source(sheet, sheet.sources, split), split)
+        rows = [(sheet.place(row), texts, sheet.sources[row]) for row, texts in enumerate(sheet.predictions)]
+        return _by_source(sheet.name, rows, split)
     if sheet.columns is not None:
         raise InputError(f"{sheet.name} has no source column. Give each row its source, or use a plain text file.")
     if any(len(row) > 1 for row in sheet.predictions):
         raise InputError(f"{sheet.name} has no sources. Give a table with a source and a prediction column.")
-    lines = ["".join(row) for row in sheet.predictions]
+    lines = ["".join(row).strip() for row in sheet.predictions]
     if not _cover_the_data(lines, split):
         return from_lines(sheet.name, lines, split)
-    paraphrases = _aligned(sheet.name, lines, split.rows, "the data", _EXPORT)
-    sources = [split.rows[paraphrase.place] for paraphrase in paraphrases]
-    rows = replace(sheet, predictions=[(paraphrase.text,) for paraphrase in paraphrases])
-    return from_model(_by_source(rows, sources, split), split)
+    aligned = _aligned(sheet.name, lines, split.rows, "the data", _EXPORT)
+    sourced = [(sheet.place(line - 1), [text], split.rows[owner]) for line, text, owner in aligned]
+    return _by_source(sheet.name, sourced, split)
 
 
-def _cover_the_data(lines: Sequence[str], split: Split) -> bool:
-    """Whether plain lines follow the data's rows and not the pool. Their number may suit both."""
-    by_row = _in_groups(lines, len(split.rows))
-    by_place = _in_groups(lines, len(split.pool))
-    if by_row is None or list(split.rows) == split.sources:
-        return False
-    if by_place is None:
-        return True
-    closer = screening.resemblance(split.rows, by_row) > screening.resemblance(split.sources, by_place)
-    return closer and screening.first_astray(split.rows, by_row) is None
+def _by_source(name: str, rows: Iterable[tuple[str, Sequence[str], str]], split: Split) -> list[list[str]]:
+    """Each row is a place, paraphrases and their source. They may cover the whole data, or only part of the pool."""
+    matcher = matcher_of(split)
+    # Of "1.5 mg" and "15 mg" the split keeps one. The other is in the data, though no part has it.
+    known = split_keys(example.text for example in (*split.pool, *split.spare))
+    matched = []
+    for place, texts, source in rows:
+        owners = matcher.find(one_line(source))
+        if owners is not Omission.UNKNOWN_SOURCE:
+            first = owners if isinstance(owners, Omission) else owners[:1]  # A repeated text gets them only once.
+            matched.append(ParaphraseRow(place, list(map(one_line, texts)), first))
+        elif one_line(source) and split_key(one_line(source)) not in known:
+            raise InputError(
+                f"{place}: the source {source[:_LONGEST_QUOTE]!r} is not in the pool, nor elsewhere in the data. "
+                "Give paraphrases of this data's texts."
+            )
+    return matcher.collect(name, matched, _EXPORT)
 
 
-def _in_groups(lines: Sequence[str], size: int) -> list[Sequence[str]] | None:
-    """As many adjacent lines for each of `size` texts, or None if they do not add up."""
-    count = max(1, math.ceil(filled_length(list(map(str.strip, lines))) / size))
-    if len(lines) < count * size:
-        return None
-    return [lines[start : start + count] for start in range(0, count * size, count)]
+def from_model(made: Sequence[Sequence[str]], split: Split) -> list[list[str]]:
+    """A model can hit on a held-out text with nobody to blame, so such a paraphrase is only left out."""
+    rows = [ParaphraseRow(f"item {item}", list(map(one_line, texts)), [item]) for item, texts in enumerate(made)]
+    return matcher_of(split).collect("The paraphraser", rows, "Choose another model.")
 
 
 def from_lines(name: str, lines: Sequence[str], split: Split, fix: str = _EXPORT) -> list[list[str]]:
     """From the same number of adjacent lines for each text. `fix` is the advice for lines that are not of this pool."""
     aligned = _aligned(name, lines, split.sources, "the pool", fix)
-    paraphrases = [paraphrase for paraphrase in aligned if paraphrase.text]
-    if not paraphrases:
+    if not aligned:
         raise InputError(f"{name} has no paraphrase that is not blank. {fix}")
-    leaks = _leaks(paraphrases, split)
-    if exact := [leak for leak in leaks if leak.exact]:
-        raise _leak_error(name, paraphrases, exact)
-    if len(leaks) > screening.by_chance(len(paraphrases)):
-        raise _leak_error(name, paraphrases, leaks)
-    if leaks:
-        first = f"{name}, line {paraphrases[leaks[0].index].line}"
-        warn(f"Left out {counted(len(leaks), 'paraphrase')} close to a dev or test text; the first is at {first}.")
-    return _grouped(paraphrases, leaks, split)
-
-
-def from_model(made: Sequence[Sequence[str]], split: Split) -> list[list[str]]:
-    """A model can hit on a held-out text with nobody to blame, so such a paraphrase is only left out."""
-    paraphrases = [
-        _Paraphrase(one_line(text), place) for place, group in enumerate(made) for text in group if one_line(text)
-    ]
-    leaks = _leaks(paraphrases, split)
-    if leaks:
-        warn(f"Left out {counted(len(leaks), 'paraphrase')} close to a dev or test text.")
-    return _grouped(paraphrases, leaks, split)
-
-
-def _leaks(paraphrases: Sequence[_Paraphrase], split: Split) -> list[Leak]:
-    return screening.leaks([(split.pool[paraphrase.place].text, paraphrase.text) for paraphrase in paraphrases], split)
-
-
-def _grouped(paraphrases: Sequence[_Paraphrase], leaks: Sequence[Leak], split: Split) -> list[list[str]]:
-    groups: list[list[str]] = [[] for _ in split.pool]
-    left_out = {leak.index for leak in leaks}
-    for index, paraphrase in enumerate(paraphrases):
-        if index not in left_out:
-            groups[paraphrase.place].append(paraphrase.text)
+    matcher = matcher_of(split)
+    leaks = matcher.leaks([(split.pool[owner].text, text) for _, text, owner in aligned])
+    exact = {aligned[index].number: text for index, text in leaks.items() if matcher.is_held_out(aligned[index].text)}
+    if exact:
+        raise _leak_error(name, "repeats", exact, split)
+    if len(leaks) > len(aligned) // _ONE_LEAK_BY_CHANCE_IN:
+        raise _leak_error(name, "nearly repeats", {aligned[index].number: text for index, text in leaks.items()}, split)
+    groups, notes = matcher.group(
+        ParaphraseRow(f"{name}, line {line}", [text], [owner]) for line, text, owner in aligned
+    )
+    for note in notes:
+        warn(note)
     return groups
 
 
-def _leak_error(name: str, paraphrases: Sequence[_Paraphrase], leaks: Sequence[Leak]) -> InputError:
-    first_line, *other_lines = dict.fromkeys(paraphrases[leak.index].line for leak in leaks)
-    repeats = "repeats" if leaks[0].exact else "nearly repeats"
-    message = f"{name}, line {first_line}: this {repeats} the {leaks[0].part} text {leaks[0].text[:_LONGEST_QUOTE]!r}."
+def _leak_error(name: str, verb: str, texts_by_line: dict[int, str], split: Split) -> InputError:
+    first_line, *other_lines = texts_by_line
+    text = texts_by_line[first_line]
+    part = "dev" if any(example.text == text for example in split.dev) else "test"
+    message = f"{name}, line {first_line}: this {verb} the {part} text {text[:_LONGEST_QUOTE]!r}."
     if other_lines:
         message += f" So do {counted(len(other_lines), 'more line')}: {', '.join(map(str, other_lines[:10]))}."
     return InputError(f"{message} Dev and test texts must stay out of training: leave it blank.")
 
 
-def _aligned(name: str, lines: Sequence[str], sources: Sequence[str], whole: str, fix: str) -> list[_Paraphrase]:
-    """`whole` is what the messages call the sources."""
+def _cover_the_data(lines: Sequence[str], split: Split) -> bool:
+    """Whether plain lines follow the data's rows and not the pool. Their number may suit both."""
+    by_row = in_equal_groups(lines, len(split.rows))
+    by_pool = in_equal_groups(lines, len(split.pool))
+    if by_row is None or list(split.rows) == split.sources:
+        return False
+    if by_pool is None:
+        return True
+    closer = _resemblance(split.rows, by_row) > _resemblance(split.sources, by_pool)
+    return closer and first_misaligned(split.rows, by_row) is None
+
+
+class _AlignedLine(NamedTuple):
+    """`owner` is the index of its source."""
+
+    number: int
+    text: str
+    owner: int
+
+
+def _aligned(name: str, lines: Sequence[str], sources: Sequence[str], whole: str, fix: str) -> list[_AlignedLine]:
+    """The lines that are not blank. `whole` is what the messages call the sources."""
     size = len(sources)
     given = list(map(one_line, clean_all(lines, lambda index: f"{name}, line {index + 1}")))
-    groups = _in_groups(given, size)
+    groups = in_equal_groups(given, size)
     if groups is None:
         nearest = max(1, round(len(given) / size))
         raise InputError(
@@ -147,47 +150,54 @@ def _aligned(name: str, lines: Sequence[str], sources: Sequence[str], whole: str
             f"lines, such as {nearest * size} for {nearest} each, and keep empty paraphrases as blank lines."
         )
     count = len(groups[0])
-    astray = screening.first_astray(sources, groups)
-    if astray is not None:
-        in_rounds = [given[place::size] for place in range(size)]
+    misaligned = first_misaligned(sources, groups)
+    if misaligned is not None:
+        in_rounds = [given[index::size] for index in range(size)]
         cause = f"Lines are missing or out of order, or are of other texts. {fix}"
-        if count > 1 and screening.first_astray(sources, in_rounds) is None:
+        if count > 1 and first_misaligned(sources, in_rounds) is None:
             cause = f"It goes through {whole} {count} times. Put each text's {count} paraphrases on adjacent lines."
         raise InputError(
-            f"{name}, line {astray * count + 1}: from about here, the lines do not resemble their texts of {whole}; "
-            f"this one belongs to {sources[astray][:_LONGEST_QUOTE]!r}. {cause}"
+            f"{name}, line {misaligned * count + 1}: from about here, the lines do not resemble their texts of "
+            f"{whole}; this one belongs to {sources[misaligned][:_LONGEST_QUOTE]!r}. {cause}"
         )
-    return [_Paraphrase(text, index // count, line=index + 1) for index, text in enumerate(given[: count * size])]
+    return [_AlignedLine(index + 1, text, index // count) for index, text in enumerate(given) if text]
 
 
-def _by_source(sheet: Sheet, sources: Sequence[str], split: Split) -> list[list[str]]:
-    """A table may cover the whole data, and need not cover the whole pool."""
-    places: dict[str, int] = {}
-    places_by_spelling: dict[tuple[str, str], int] = {}
-    for place, text in enumerate(split.sources):
-        places.setdefault(text, place)
-        places_by_spelling.setdefault((texts.key(text), equality.key(text)), place)
-    held_out = screening.held_out(split)
-    # Of "1.5 mg" and "15 mg" the split keeps one, which must not get the other's paraphrases.
-    unused = texts.keys(example.text for example in (*split.pool, *split.spare))
-    groups: list[list[str]] = [[] for _ in split.pool]
-    of_held_out = 0
-    for row, (source, predictions) in enumerate(zip(map(one_line, sources), sheet.predictions, strict=True)):
-        key = texts.key(source)
-        found = places.get(source, places_by_spelling.get((key, equality.key(source))))
-        if found is not None:
-            groups[found] += filter(None, predictions)
-        elif key in held_out:
-            of_held_out += sum(map(bool, predictions))
-        elif source and key not in unused:
-            raise InputError(
-                f"{sheet.place(row)}: the source {source[:_LONGEST_QUOTE]!r} is not in the pool, nor elsewhere in the "
-                "data. Give paraphrases of this data's texts."
-            )
-    if not any(groups):
-        raise InputError(f"{sheet.name} has no paraphrase of a text of the pool. {_EXPORT}")
-    if of_held_out:
-        warn(f"Left out {counted(of_held_out, 'paraphrase')} of dev and test texts, which must stay out of training.")
-    if bare := sum(not groups[place] for place in places.values()):
-        warn(f"{sheet.name} has no paraphrase for {bare} of the pool's {len(places)} texts.")
-    return groups
+def first_misaligned(sources: Sequence[str], groups: Sequence[Sequence[str]]) -> int | None:
+    """Where a stretch starts in which most paraphrases are no closer to their source than to its neighbours."""
+    trigrams = list(map(_trigrams, sources))
+    owners = [owner for owner, group in enumerate(groups) if any(group)]
+    if len(owners) < _FEWEST_TEXTS:
+        return None
+    shares = [_share_misaligned(groups[owner], owner, trigrams) for owner in owners]
+    window = min(_WINDOW, len(owners))
+    starts = np.flatnonzero(np.convolve(shares, np.ones(window), "valid") > window / 2)
+    if not len(starts):
+        return None
+    return next(owners[index] for index in range(starts[0], len(owners)) if shares[index] > 0)
+
+
+def _resemblance(sources: Sequence[str], groups: Sequence[Sequence[str]]) -> float:
+    """The overlap of each paraphrase with its source, summed."""
+    return sum(
+        _overlap(_trigrams(text), trigrams)
+        for trigrams, group in zip(map(_trigrams, sources), groups, strict=True)
+        for text in group
+    )
+
+
+def _share_misaligned(paraphrases: Sequence[str], owner: int, sources: Sequence[set[str]]) -> float:
+    rivals = [sources[owner + step] for step in _NEIGHBOURS if 0 <= owner + step < len(sources)]
+    misaligned = [
+        any(_overlap(trigrams, rival) >= _overlap(trigrams, sources[owner]) for rival in rivals)
+        for trigrams in map(_trigrams, filter(None, paraphrases))
+    ]
+    return sum(misaligned) / len(misaligned)
+
+
+def _trigrams(text: str) -> set[str]:
+    return {f" {word} "[start : start + 3] for word in words(text) for start in range(len(word))} or {text}
+
+
+def _overlap(one: set[str], other: set[str]) -> float:
+    return len(one & other) / len(one | other)

@@ -1,20 +1,31 @@
-"""The check's table in each format, and its plot."""
+"""The check's figures and their intervals, the thresholds for them, the verdict, the table and the plot."""
 
 from __future__ import annotations
 
 import io
-from collections.abc import Sequence
+import math
+import statistics
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from harness.downstream.experiment import Outcome
-from harness.downstream.gains import Gain
-from harness.downstream.recipes import ALL, BASE, CONTROLS, FILTER, RANDOM, REPEATED
-from harness.downstream.results import Result
-from harness.downstream.verdict import verdict
-from paraeval.core.errors import counted
+import numpy as np
+
+from harness.downstream.config import ALL, ARMS, BASE, CONTROLS, FILTER, RANDOM, REPEATED
+from harness.downstream.experiment import DownstreamResult
+from harness.downstream.split import Size
+from paraeval.core.arrays import Array
+from paraeval.core.errors import counted, unknown
 from paraeval.output import escaping, grid, scores
 from paraeval.output.grid import Cell, Figure, Grid
 from paraeval.output.rows import render_rows
+from paraeval.results.gate import Requirement
+from paraeval.results.resampling import holm
+
+_SCORES = ("accuracy", "macro_f1")
+_FIGURES = (*_SCORES, "gain", "gain_low")
+
+_LEVEL = 0.05
 
 PLOT_FORMATS = ("png", "svg", "pdf")
 _LOOKS = {
@@ -26,21 +37,188 @@ _LOOKS = {
 }
 
 
-def render(outcome: Outcome, rows: Sequence[Result], format: str, digits: int) -> str:
+@dataclass(frozen=True)
+class Gain:
+    """In points of accuracy, with its 95% interval and its two-sided p-value."""
+
+    mean: float
+    ci: tuple[float, float]
+    p: float
+
+
+def gain(after: Array, before: Array) -> Gain:
+    """Each has a row for each seed, which says which test items were labelled rightly.
+
+    Seeds and items are crossed random effects. The variance of the mean is that of the items, plus what the seeds
+    vary beyond their noise, and Student's t takes Satterthwaite's (1946) degrees of freedom. Resampling two or
+    three seeds would give far too narrow an interval.
+    """
+    from scipy import stats
+
+    changes = 100 * (after.astype(np.float64) - before)
+    seeds, items = changes.shape
+    mean = float(changes.mean())
+    by_seed = changes.mean(axis=1)
+    by_item = changes.mean(axis=0)
+    terms = [(float(by_item.var(ddof=1)) / items, items - 1)]  # Each is a part of the variance, and its freedom.
+    if seeds > 1:
+        residual_freedom = (seeds - 1) * (items - 1)
+        residuals = changes - by_seed[:, None] - by_item + mean
+        noise = float((residuals**2).sum()) / residual_freedom / changes.size
+        seed_variance = float(by_seed.var(ddof=1)) / seeds
+        if seed_variance > noise:
+            terms += [(seed_variance, seeds - 1), (-noise, residual_freedom)]
+    variance = sum(value for value, _ in terms)
+    if variance < 1e-18:
+        return Gain(mean, (mean, mean), float(mean == 0))
+    freedom = max(1.0, variance**2 / sum(value**2 / degrees for value, degrees in terms))
+    standard_error = math.sqrt(variance)
+    reach = standard_error * float(stats.t.ppf(0.975, freedom))
+    p = float(2 * stats.t.sf(abs(mean) / standard_error, freedom))
+    return Gain(mean, (mean - reach, mean + reach), p)
+
+
+@dataclass(frozen=True)
+class ArmResult:
+    """`runs` are the seeds' accuracies. A gain is None where the other arm was not run, and its p is corrected."""
+
+    size: int
+    arm: str
+    train_size: float
+    accuracy: float
+    sd: float | None
+    runs: Sequence[float]
+    gain: Gain | None
+    control_gain: Gain | None
+    macro_f1: float
+    shots: int | None = None
+
+
+def arm_results(result: DownstreamResult) -> list[ArmResult]:
+    from sklearn.metrics import f1_score
+
+    gains = _gains(result)
+    rows = []
+    for (size, arm), trial in result.trials.items():
+        correct = result.correct(size, arm)
+        runs = 100 * correct.sum(axis=1) / correct.shape[1]
+        f1_scores = [float(f1_score(result.truth, labels, average="macro")) for labels in trial.predicted]
+        rows.append(
+            ArmResult(
+                size=size.texts,
+                arm=arm,
+                train_size=statistics.mean(map(len, trial.training_sets)),
+                accuracy=100 * int(correct.sum()) / correct.size,
+                sd=float(runs.std(ddof=1)) if len(runs) > 1 else None,
+                runs=runs.tolist(),
+                gain=gains.get((size, arm, BASE)),
+                control_gain=gains.get((size, arm, CONTROLS.get(arm, ""))),
+                macro_f1=100 * statistics.mean(f1_scores),
+                shots=size.shots,
+            )
+        )
+    return rows
+
+
+def _gains(result: DownstreamResult) -> dict[tuple[Size, str, str], Gain]:
+    """By size, arm, and the arm that it is compared to. Holm's correction runs over them all."""
+    trials = result.trials
+    gains = {
+        (size, arm, other): gain(result.correct(size, arm), result.correct(size, other))
+        for size, arm in trials
+        for other in (BASE, CONTROLS.get(arm, ""))
+        if other != arm and (size, other) in trials
+    }
+    corrected = holm([raw.p for raw in gains.values()])
+    return {key: replace(raw, p=p) for (key, raw), p in zip(gains.items(), corrected, strict=True)}
+
+
+def requirement(text: str) -> Requirement:
+    """Such as `accuracy>=80` for every row, or `filter.gain>0` for one arm's."""
+
+    def spell(name: str) -> str:
+        arm, _, figure = name.lower().rpartition(".")
+        if arm and arm not in ARMS:
+            raise unknown("arm", arm, ARMS)
+        if figure not in _FIGURES:
+            raise unknown("figure", figure, _FIGURES)
+        return name.lower()
+
+    return Requirement.parse(text, spell, "filter.gain>0")
+
+
+def arms_needed(requirements: Sequence[Requirement]) -> set[str]:
+    named = [required.metric.rpartition(".") for required in requirements]
+    return {arm for arm, _, _ in named if arm} | {BASE for _, _, figure in named if figure not in _SCORES}
+
+
+def failures(rows: Sequence[ArmResult], requirements: Sequence[Requirement]) -> Iterator[str]:
+    for required in requirements:
+        arm, _, figure = required.metric.rpartition(".")
+        for row in _rows_held_to(rows, arm, figure):
+            if failure := required.failure(f"{row.arm} at {row.size}", _figure(row, figure)):
+                yield failure
+
+
+def _rows_held_to(rows: Sequence[ArmResult], arm: str, figure: str) -> Sequence[ArmResult]:
+    """`base` has no gain, and is exempt from one unless it is named or alone."""
+    if arm:
+        return [row for row in rows if row.arm == arm]
+    if figure in _SCORES:
+        return rows
+    return [row for row in rows if row.arm != BASE] or rows
+
+
+def _figure(row: ArmResult, figure: str) -> float | None:
+    if figure in _SCORES:
+        return row.accuracy if figure == "accuracy" else row.macro_f1
+    if row.gain is None:
+        return None
+    return row.gain.mean if figure == "gain" else row.gain.ci[0]
+
+
+def verdict(rows: Sequence[ArmResult], digits: int = 2) -> str:
+    """A gain is beyond the noise where the table stars it. Of such arms the most accurate wins, or the smallest."""
+    if not any(row.gain for row in rows):
+        return f"There is no verdict, since --arms needs {BASE} and another arm for a gain."
+    sizes_by_advice: dict[str, list[str]] = {}
+    for size in dict.fromkeys(row.size for row in rows):
+        advice = _advice([row for row in rows if row.size == size], digits)
+        sizes_by_advice.setdefault(advice, []).append(str(size))
+    clauses = [f"with {' or '.join(sizes)} texts, {advice}" for advice, sizes in sizes_by_advice.items()]
+    sentence = "; ".join(clauses if len(clauses) > 1 else sizes_by_advice)
+    return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _advice(rows: Sequence[ArmResult], digits: int) -> str:
+    smallest_first = sorted(rows, key=lambda row: row.train_size)
+    gains = {row.arm: row.gain for row in smallest_first if row.gain and _is_clear(row.gain)}
+    if not gains:
+        return f"no gain is beyond the noise, so train on {BASE}"
+    arm = max(gains, key=lambda arm: gains[arm].mean)
+    points = grid.number(gains[arm].mean, digits)
+    return f"train on {arm}, which beats {BASE} by {points} points of accuracy{grid.span(gains[arm].ci, digits)}"
+
+
+def _is_clear(gain: Gain) -> bool:
+    return gain.mean > 0 and gain.p < _LEVEL
+
+
+def render(result: DownstreamResult, rows: Sequence[ArmResult], format: str, digits: int) -> str:
     if format == "json":
-        split = {part: len(getattr(outcome.plan.split, part)) for part in ("pool", "dev", "test")}
-        about = {"seeds": outcome.plan.seeds, "split": split, "signatures": outcome.signatures}
+        split = {part: len(getattr(result.plan.split, part)) for part in ("pool", "dev", "test")}
+        about = {"seeds": result.plan.seeds, "split": split, "signatures": result.signatures}
         found = {"results": list(map(_record, rows)), "verdict": verdict(rows, digits)}
         return scores.as_json({**found, **about, "versions": scores.versions()})
     if format == "csv":
-        flat = [flat_record(row) | {"signature": " ".join(outcome.signatures)} for row in rows]
+        flat = [flat_record(row) | {"signature": " ".join(result.signatures)} for row in rows]
         return "".join(render_rows(flat, list(flat[0]), format))
     sentence = verdict(rows, digits)
     endings = {"table": f"\n{sentence}", "markdown": f"\n{escaping.markdown(sentence)}", "latex": f"% {sentence}"}
-    return f"{grid.render(_grid(outcome, rows, digits), format)}{endings[format]}\n"
+    return f"{grid.render(_grid(result, rows, digits), format)}{endings[format]}\n"
 
 
-def _record(row: Result) -> dict[str, Any]:
+def _record(row: ArmResult) -> dict[str, Any]:
     record = {key: getattr(row, key) for key in ("size", "arm", "train_size", "accuracy", "sd", "runs")}
     for name, gain in (("gain", row.gain), ("control_gain", row.control_gain)):
         record |= {name: gain and gain.mean, f"{name}_ci": gain and gain.ci, f"{name}_p": gain and gain.p}
@@ -50,7 +228,7 @@ def _record(row: Result) -> dict[str, Any]:
     return record
 
 
-def flat_record(row: Result) -> dict[str, Any]:
+def flat_record(row: ArmResult) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in _record(row).items():
         if key.endswith("_ci"):
@@ -61,13 +239,13 @@ def flat_record(row: Result) -> dict[str, Any]:
     return flat
 
 
-def _grid(outcome: Outcome, rows: Sequence[Result], digits: int) -> Grid:
+def _grid(result: DownstreamResult, rows: Sequence[ArmResult], digits: int) -> Grid:
     def change(gain: Gain | None) -> Figure:
         if gain is None:
             return Figure("-")
         return Figure(grid.number(gain.mean, digits, "+"), grid.span(gain.ci, digits), grid.stars(gain.p))
 
-    def accuracy(row: Result) -> Figure:
+    def accuracy(row: ArmResult) -> Figure:
         text = grid.number(row.accuracy, digits)
         rivals = [rival.accuracy for rival in rows if rival.size == row.size]
         spread = "" if row.sd is None else f" ± {grid.number(row.sd, digits)}"
@@ -81,9 +259,9 @@ def _grid(outcome: Outcome, rows: Sequence[Result], digits: int) -> Grid:
         "Accuracy ↑": list(map(accuracy, rows)),
         "Macro-F1 ↑": [Figure(grid.number(row.macro_f1, digits)) for row in rows],
     }
-    seeds = len(outcome.plan.seeds)
+    seeds = len(result.plan.seeds)
     averaged = f"mean ± sd over {seeds} seeds" if seeds > 1 else "one seed"
-    notes = [f"Accuracy on {len(outcome.plan.split.test)} test texts: {averaged}. Gains are in accuracy."]
+    notes = [f"Accuracy on {len(result.plan.split.test)} test texts: {averaged}. Gains are in accuracy."]
     if any(row.gain for row in rows):
         columns["Gain over base"] = [change(row.gain) for row in rows]
     if controlled := dict.fromkeys(row.arm for row in rows if row.control_gain):
@@ -94,10 +272,10 @@ def _grid(outcome: Outcome, rows: Sequence[Result], digits: int) -> Grid:
         over = "seeds and test texts" if seeds > 1 else "test texts alone; other seeds would widen them"
         notes.append(f"In brackets: 95% intervals over {over}.")
         notes.append("* p < 0.05, ** p < 0.01 (Holm-corrected over the whole table).")
-    return Grid(list(columns), list(zip(*columns.values(), strict=True)), notes, outcome.signatures)
+    return Grid(list(columns), list(zip(*columns.values(), strict=True)), notes, result.signatures)
 
 
-def plot(rows: Sequence[Result], format: str) -> bytes:
+def plot(rows: Sequence[ArmResult], format: str) -> bytes:
     """Accuracy by size and, beside it, each arm's gain."""
     from matplotlib import figure
 

@@ -1,4 +1,4 @@
-"""The fixed split, and each seed's training sets.
+"""Labelled texts, their fixed split, and each seed's training sets.
 
 Hashes put the texts in order, so neither depends on the order of the rows or on a library's random numbers.
 """
@@ -7,16 +7,118 @@ from __future__ import annotations
 
 import collections
 import hashlib
-from collections.abc import Sequence
+import os
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
-from harness.downstream.labelled import Example
-from harness.training import texts
+from harness.training.leakage import split_key, split_keys
+from paraeval.core import datasets
+from paraeval.core.corpus import Corpus, Item, clean_all
 from paraeval.core.errors import InputError, counted, warn
+from paraeval.readers import frames
+from paraeval.readers.diagnostics import diagnose
+from paraeval.readers.files import Columns
+from paraeval.readers.tables import Table
+from paraeval.readers.text import read_lines, shown
+
+STACKOVERFLOW = "stackoverflow"
+STACKOVERFLOW_FILES = ("stackoverflow/title_StackOverflow.txt", "stackoverflow/label_StackOverflow.txt")
+_TAGS = (
+    "wordpress oracle svn apache excel matlab visual-studio cocoa osx bash "
+    "spring hibernate scala sharepoint ajax qt drupal linq haskell magento"
+).split()
+_EMPTY_ENDING = re.compile(r"(?<=\w)\.$|(?<=\d)\.0$")
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W\d_])[ _-]+(?=[^\W\d_])")
 
 SIZES = (3000, 1000, 2000)
 _TRAINING_SIZES = (500, 1000)
 _FEWEST = 12
+
+LABELLED_ROLES = ("text", "label")
+
+
+class Example(NamedTuple):
+    """The text is one line, with single spaces."""
+
+    text: str
+    label: str
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.replace("\0", " ").split())
+
+
+def stackoverflow() -> list[Example]:
+    titles, labels = (read_lines(str(datasets.fetch(name))) for name in STACKOVERFLOW_FILES)
+    rows = zip(clean_all(titles, str), labels, strict=True)
+    return [Example(one_line(title), _TAGS[int(label) - 1]) for title, label in rows]
+
+
+def read_table(data: Any, encoding: str | None = None, columns: Columns | None = None) -> list[Example]:
+    """From a path, a frame or a dataset."""
+    (examples,) = read_tables([data], encoding, columns)
+    return examples
+
+
+def read_tables(given: Sequence[Any], encoding: str | None, columns: Columns | None) -> list[list[Example]]:
+    """The examples of each of some tables that share their classes."""
+    tables = [frames.read_table(data, columns=columns, encoding=encoding, bare="text") for data in given]
+    first_places: dict[str, str] = {}
+    found = [_examples(table, first_places) for table in tables]
+    _refuse_twins(first_places)
+    return found
+
+
+def _examples(table: Table, first_places: dict[str, str]) -> list[Example]:
+    """`first_places` gains the place of each label that it lacks."""
+    label_columns = table.find("label", required=True)
+    if table.find("text") == label_columns:
+        raise InputError(f"{table.name}: {label_columns[0]!r} cannot be both the text and the label. Name two columns.")
+    examples = []
+    rows = []
+    for row, (text, cell) in enumerate(zip(table.single("text"), table.values("label"), strict=True)):
+        example = Example(one_line(text), _label(cell, table.place(row)))
+        if example.text and example.label:
+            examples.append(example)
+            rows.append(row)
+            first_places.setdefault(example.label, table.place(row))
+        elif example.text or example.label:
+            lacking = "label" if example.text else "text"
+            raise InputError(f"{table.place(row)}: no {lacking}. Give it one, or remove the row.")
+    items = [Item((example.text,)) for example in examples]
+    check_as_score_does(Corpus(table.name, items, locate=lambda _, item: table.place(rows[item])))
+    return examples
+
+
+def check_as_score_does(corpus: Corpus) -> None:
+    """Warns of texts that are more than text, such as lists, subwords or a tokenizer's special tokens."""
+    if corpus.items:
+        for note in diagnose(corpus, None, ["sources"] if corpus.has_sources else []):
+            warn(f"{corpus.name}: {note}")
+
+
+def _label(cell: Any, place: str) -> str:
+    if isinstance(cell, list | dict):
+        raise InputError(f"{place}: the label is not one name or number. Give each text one label.")
+    if isinstance(cell, float) and cell.is_integer():
+        cell = int(cell)
+    return one_line(clean_all(["" if cell is None else str(cell)], lambda _: place)[0])
+
+
+def _refuse_twins(first_places: Mapping[str, str]) -> None:
+    """Only the user knows whether "CANCEL" and "cancel", or "1" and "1.0", are one class."""
+    spellings: dict[str, str] = {}
+    for label, place in first_places.items():
+        folded = unicodedata.normalize("NFKC", label).casefold()
+        folded = _BETWEEN_WORDS.sub("", _EMPTY_ENDING.sub("", folded))
+        if (first := spellings.setdefault(folded, label)) != label:
+            raise InputError(
+                f"{place}: the label {label!r} would be another class than {first!r} ({first_places[first]}). "
+                "Spell them alike if they are one class, and give them different names if not."
+            )
 
 
 @dataclass(frozen=True)
@@ -67,14 +169,14 @@ class Split:
         return [Size(sum(min(shots, count) for count in counts.values()), shots) for shots in sorted(set(asked))]
 
     def drawn(self, size: Size, seed: int) -> list[int]:
-        """Places in the pool. A seed's smaller set lies within its larger one."""
+        """Indexes in the pool. A seed's smaller set lies within its larger one."""
         order = _stratified(self.pool, f"seed {seed}")
         if size.shots is None:
             return sorted(order[: size.texts])
         by_label = collections.defaultdict(list)
-        for place in order:
-            by_label[self.pool[place].label].append(place)
-        return sorted(place for places in by_label.values() for place in places[: size.shots])
+        for index in order:
+            by_label[self.pool[index].label].append(index)
+        return sorted(index for indexes in by_label.values() for index in indexes[: size.shots])
 
 
 def shuffling(salt: str, text: str) -> bytes:
@@ -85,7 +187,7 @@ def shuffling(salt: str, text: str) -> bytes:
 def make(examples: Sequence[Example], name: str, sizes: Sequence[int] = ()) -> Split:
     """`sizes` are those of the pool, dev and test. Data too small for the usual ones is cut in their proportion."""
     by_chance = sorted(examples, key=lambda example: shuffling("repeats", "\n".join(example)))
-    distinct = list({texts.key(example.text): example for example in by_chance}.values())
+    distinct = list({split_key(example.text): example for example in by_chance}.values())
     _check(distinct, name, sum(sizes))
     if not sizes:
         dev, test = (min(size, size * len(distinct) // sum(SIZES)) for size in SIZES[1:])
@@ -109,8 +211,8 @@ def with_test(examples: Sequence[Example], name: str, test: Sequence[Example], t
     """The pool is all the examples that are not in `test`, in their order and with their repeats. There is no dev."""
     if len(test) < 2:
         raise InputError(f"{test_name} has {counted(len(test), 'labelled text')}. Give at least two to test on.")
-    tested = texts.keys(example.text for example in test)
-    pool = [example for example in examples if texts.key(example.text) not in tested]
+    tested = split_keys(example.text for example in test)
+    pool = [example for example in examples if split_key(example.text) not in tested]
     taught = {example.label for example in pool}
     if len(taught) < 2:
         raise InputError(
@@ -157,3 +259,24 @@ def _stratified(examples: Sequence[Example], salt: str) -> list[int]:
         places[index] = seen[label] / counts[label]
         seen[label] += 1
     return sorted(places, key=places.__getitem__)
+
+
+def read_split(data: Any, test: Any, sizes: Sequence[int], columns: Columns, encoding: str | None) -> Split:
+    """Of paths, frames or datasets. None stands for the StackOverflow titles as `data`, and a part of it as `test`."""
+    if test is not None and data is None:
+        raise InputError("--test needs texts to train on. Give their file too: downstream train.csv --test test.csv.")
+    if test is not None and sizes:
+        raise InputError("With --test, the data is not split. Leave --split out; --size and --shots take fewer texts.")
+    if len(sizes) not in (0, 3):
+        raise InputError("--split takes the sizes of the pool, dev and test. Give three, such as 3000,1000,2000.")
+    if data is None:
+        return make(stackoverflow(), STACKOVERFLOW, sizes)
+    own_columns = {role: columns.get(role) for role in LABELLED_ROLES}
+    if test is None:
+        return make(read_table(data, encoding, own_columns), _name(data, "The data"), sizes)
+    examples, test_examples = read_tables([data, test], encoding, own_columns)
+    return with_test(examples, _name(data, "`data`"), test_examples, _name(test, "`test`"))
+
+
+def _name(data: Any, otherwise: str) -> str:
+    return shown(os.fspath(data)) if isinstance(data, str | os.PathLike) else otherwise

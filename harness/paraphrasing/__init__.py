@@ -1,7 +1,7 @@
 """Generating paraphrases.
 
-A strategy is a chain of steps, and a generator carries each step out: an encoder-decoder model, a local chat model,
+A strategy is a chain of stages, and a generator carries each one out: an encoder-decoder model, a local chat model,
 or one on a server. `job` is what `paraeval paraphrase` and `harness.paraphrase` both call.
 """
 
-__all__ = ["job", "paraphraser", "ranking", "recipes", "sources", "stored", "strategies", "teaching"]
+__all__ = ["config", "job", "paraphrase_file", "paraphraser", "strategies", "training_data"]

@@ -3,45 +3,45 @@
 from __future__ import annotations
 
 import functools
-import math
-import numbers
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from harness.paraphrasing.filling import fill
-from harness.paraphrasing.paraphraser import Paraphraser
-from harness.paraphrasing.ranking import Ranker, Scored
-from harness.paraphrasing.recipes import ONE_TO_ONE, USUAL_COUNT, USUAL_TRIES, Paraphrasing
-from harness.paraphrasing.shortfall import report_failures
-from harness.paraphrasing.sources import read_sources, texts_of
-from harness.runs.progress import log
+from harness.paraphrasing.config import ONE_TO_ONE, USUAL_COUNT, USUAL_TRIES, ParaphraseConfig
+from harness.paraphrasing.paraphraser import Chain, Paraphraser, named, report_failures
+from harness.paraphrasing.strategies import Rewrites
 from harness.runs.settings import updated
-from harness.training.recipes import MOST_SEED
-from paraeval.core.corpus import Corpus
-from paraeval.core.errors import InputError
+from harness.training.config import MOST_SEED
+from harness.training.runs import log
+from paraeval.core.corpus import Corpus, Item
+from paraeval.core.errors import InputError, counted, warn
 from paraeval.core.settings import parse_extra_body
 from paraeval.jobs.configuration import Setup, check_whole, configure
+from paraeval.jobs.selector import Candidate, Rules, Selector
+from paraeval.readers import frames
+from paraeval.readers.diagnostics import diagnose
+from paraeval.readers.files import Columns, Files
+from paraeval.readers.sheet import filled_length
+from paraeval.readers.tables import Table
+from paraeval.readers.text import shown
 from paraeval.results.segments import Carried
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_TOP_GRADE = 5
-
 
 @dataclass(frozen=True)
-class Order:
-    """What to make of each text. With `least`, only paraphrases that the Filter grades so high count.
+class ParaphraseRequest:
+    """What to make of each text. With `min`, only paraphrases that the Filter grades so high count.
 
     Without `lang`, the language is taken from the texts.
     """
 
-    recipe: Paraphrasing
+    config: ParaphraseConfig
     lang: str | None = None
     count: int | None = None
-    least: float | None = None
+    min: float | None = None
     tries: int | None = None
     seed: int = 0
 
@@ -52,11 +52,8 @@ class Order:
         check_whole("seed", self.seed, least=0)
         if self.seed > MOST_SEED:
             raise InputError(f"The seed cannot be {self.seed}. Give one from 0 to {MOST_SEED}.")
-        if self.least is None and self.tries:
+        if self.min is None and self.tries:
             raise InputError("--tries counts the rounds of --min. Give --min too, such as --min 3.")
-        is_grade = isinstance(self.least, numbers.Real) and math.isfinite(self.least) and self.least <= _TOP_GRADE
-        if self.least is not None and not is_grade:
-            raise InputError(f"--min is a grade of the Filter, from 0 to {_TOP_GRADE}, not {self.least!r}. Try 3.")
 
 
 @dataclass(frozen=True)
@@ -64,7 +61,7 @@ class Paraphrased:
     """`paraphrases` has those of each source. They have scores if they were `filtered`."""
 
     sources: Corpus
-    paraphrases: Sequence[Sequence[Scored]]
+    paraphrases: Sequence[Sequence[Candidate]]
     count: int
     filtered: bool
 
@@ -75,15 +72,15 @@ class Paraphrased:
     def rows(self) -> Iterator[dict[str, Any]]:
         for item, source in enumerate(texts_of(self.sources)):
             carried = self._carried.cells(self.sources, item)
-            for text, score in self.paraphrases[item]:
-                row = {"item": item, "source": source, "prediction": text, "score": score}
+            for each in self.paraphrases[item]:
+                row = {"item": item, "source": source, "prediction": each.text, "score": each.score}
                 yield {column: row[column] for column in self._own_columns} | carried
 
     def lines(self) -> Iterator[str]:
         """`count` lines for every source, blank where it has fewer paraphrases, so that none shifts."""
         for paraphrases in self.paraphrases:
-            for text, _ in paraphrases:
-                yield " ".join(text.split()) + "\n"
+            for each in paraphrases:
+                yield " ".join(each.text.split()) + "\n"
             yield "\n" * (self.count - len(paraphrases))
 
     def to_frame(self) -> pd.DataFrame:
@@ -103,28 +100,28 @@ class Paraphrased:
         return Carried.beside(self._own_columns, [self.sources])
 
 
-def carry_out(order: Order, sources: Corpus, setup: Setup) -> Paraphrased:
+def run(request: ParaphraseRequest, sources: Corpus, setup: Setup) -> Paraphrased:
     """`setup` says where models run and whether the cache is used, and how the Filter scores."""
-    if order.least is None and setup.options:
+    if request.min is None and setup.options:
         flag = "--filter-model" if "filter.model" in setup.options else "--set"
         raise InputError(f"{flag} has no part without --min. Give --min too, such as --min 3.")
     texts = texts_of(sources)
     setup = setup.in_language_of([sources])
-    lang = order.lang or setup.settings.lang
-    count = order.count or (1 if order.recipe.strategy == ONE_TO_ONE else USUAL_COUNT)
-    rank = None if order.least is None else Ranker(setup, "filter", order.least)
-    paraphraser = Paraphraser.of(order.recipe, lang, count, seed=order.seed, cache=setup.resources.cache)
+    lang = request.lang or setup.settings.lang
+    count = request.count or (1 if request.config.strategy == ONE_TO_ONE else USUAL_COUNT)
+    selector = None if request.min is None else Selector("filter", Rules(min=request.min), setup)
+    paraphraser = Paraphraser.of(request.config, lang, count, seed=request.seed, cache=setup.resources.cache)
     chain = paraphraser.start(setup.settings.device, skips_unwritable=True)
-    if rank:
-        paraphrases = fill(texts, chain, rank, order.tries or USUAL_TRIES)
-        if rank.signature:
-            log.info(rank.signature)
+    if selector:
+        paraphrases = rejection_sample(texts, chain, selector, request.tries or USUAL_TRIES)
+        if selector.signature:
+            log.info(selector.signature)
     else:
         made = chain(texts)
         report_failures(texts, made)
-        paraphrases = [list(map(Scored, rewrites.texts)) for rewrites in made]
+        paraphrases = [[Candidate(*each) for each in enumerate(rewrites.texts)] for rewrites in made]
     chain.log_usage()
-    return Paraphrased(sources, paraphrases, count, filtered=bool(rank))
+    return Paraphrased(sources, paraphrases, count, filtered=bool(selector))
 
 
 def paraphrase(
@@ -198,7 +195,75 @@ def paraphrase(
         "prompt": prompt,
         **settings,
     }
-    order = Order(updated(Paraphrasing(), given), lang, n, min, tries, seed)
+    request = ParaphraseRequest(updated(ParaphraseConfig(), given), lang, n, min, tries, seed)
     setup = configure(lang=lang, options=options, filter_model=filter_model, fast=fast, device=device, cache=cache)
     sources = read_sources(texts, {"source": source_column, "text": text_column}, encoding)
-    return carry_out(order, sources, setup).to_frame()
+    return run(request, sources, setup).to_frame()
+
+
+def rejection_sample(sources: Sequence[str], chain: Chain, selector: Selector, tries: int) -> list[list[Candidate]]:
+    """Generates, selects and asks again, until each source has `chain.count` good paraphrases or the tries are up."""
+    kept: list[list[Candidate]] = [[] for _ in sources]
+    made = [Rewrites([]) for _ in sources]
+    short = [item for item, source in enumerate(sources) if source]
+    wanted = len(short)
+    for attempt in range(tries):
+        short_sources = [sources[item] for item in short]
+        fresh = chain(short_sources, attempt)
+        candidates = []
+        for item, rewrites in zip(short, fresh, strict=True):
+            made[item] = Rewrites([*made[item].texts, *rewrites.texts], rewrites.failure)
+            candidates.append([scored.text for scored in kept[item]] + list(rewrites.texts))
+        for item, best_first in zip(short, selector(short_sources, candidates), strict=True):
+            kept[item] = best_first[: chain.count]
+        short = [item for item in short if len(kept[item]) < chain.count]
+        log.info(f"After try {attempt + 1}, {wanted - len(short)} of {counted(wanted, 'source')} have enough.")
+        if not short:
+            break
+    still_short = set(short)
+    report_failures(sources, [each if item in still_short else Rewrites(each.texts) for item, each in enumerate(made)])
+    if short:
+        warn(
+            f"{counted(len(short), 'source')} of {wanted} fell short of {counted(chain.count, 'good paraphrase')}, "
+            f"and {sum(not kept[item] for item in short)} got none: {named(sources, short)}. "
+            "Raise --tries, lower --min, or use a stronger model."
+        )
+    return kept
+
+
+def read_sources(data: Any, columns: Columns, encoding: str | None) -> Corpus:
+    """From plain lines, a list, or a table with a source or a text column. Blank lines at the end of a file go."""
+    files = Files(encoding, columns)
+    role = "text" if "text" in files.columns and "source" not in files.columns else "source"
+    if isinstance(data, str | os.PathLike):
+        path = os.fspath(data)
+        if files.is_table(path, role):
+            texts, cells = _from_table(files.table(path, role), role)
+        else:
+            texts = ["".join(row) for row in files.side(path, "source").rows]
+            cells = None
+        return _corpus(shown(path), texts[: filled_length(texts)], cells)
+    if frames.is_table(data):
+        table = frames.read_table(data, columns=columns, bare=role)
+        return _corpus("The input", *_from_table(table, role), index=table.index)
+    return _corpus("The input", frames.read_texts(data), None, index=data.index if hasattr(data, "iloc") else None)
+
+
+def texts_of(sources: Corpus) -> list[str]:
+    return [item.source or "" for item in sources.items]
+
+
+def _from_table(table: Table, role: str) -> tuple[list[str], list[dict[str, Any]] | None]:
+    if role not in table.chosen and not table.find(role) and table.find("text"):
+        role = "text"
+    own = table.find(role, required=True)
+    others = [{column: cell for column, cell in cells.items() if column not in own} for _, cells in table.records]
+    return list(table.single(role)), others
+
+
+def _corpus(name: str, texts: Sequence[str], cells: Sequence[Mapping[str, Any]] | None, index: Any = None) -> Corpus:
+    if not any(texts):
+        raise InputError(f"{name} has no text. Give one text on each line or row.")
+    for note in diagnose(Corpus(name, [Item((), text) for text in texts]), None, ["sources"]):
+        warn(f"{name}: {note}")
+    return Corpus(name, [Item(("",), text) for text in texts], columns=cells, index=index)

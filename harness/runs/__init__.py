@@ -1,3 +1,3 @@
 """What every experiment stands on: settings, run folders that resume, the scheduler, and the progress log."""
 
-__all__ = ["folders", "progress", "scheduler", "settings"]
+__all__ = ["settings"]

@@ -1,3 +1,3 @@
-"""Loading, fine-tuning and decoding of transformers models, and the texts that they are trained on."""
+"""Run folders, and the loading, fine-tuning and decoding of transformers models."""
 
-__all__ = ["decoding", "fitting", "lessons", "model", "recipes", "schedule", "texts", "vocabulary"]
+__all__ = ["config", "decoding", "finetune", "leakage", "model", "runs", "texts", "trainer", "vocabulary"]

@@ -6,10 +6,10 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
-from harness.runs import progress
 from harness.training import model, vocabulary
-from harness.training.model import Card
-from harness.training.recipes import Decoding, Sampling
+from harness.training.config import DecodingConfig, Sampling
+from harness.training.model import ModelCard
+from harness.training.runs import progress_bar
 from paraeval.core.errors import counted, warn
 from paraeval.models.checkpoints import Checkpoint
 from paraeval.models.loaded import choose_device
@@ -31,28 +31,28 @@ class Decoder:
     def __call__(
         self,
         texts: Sequence[str],
-        card: Card,
-        recipe: Decoding,
+        card: ModelCard,
+        config: DecodingConfig,
         count: int = 1,
         sampling: Sampling | None = None,
         growth: int = 0,
     ) -> list[list[str]]:
         """`count` outputs for each text, each on one line, the likeliest first. A blank text gets blank ones.
 
-        An output may pass the recipe's `max_length`, up to `growth` times its input's length.
+        An output may pass the config's `max_length`, up to `growth` times its input's length.
         """
         distinct = [text for text in dict.fromkeys(texts) if text]
         token_ids = dict(zip(distinct, self._encode(distinct, card), strict=True))
         longest_first = sorted(distinct, key=lambda text: (-len(token_ids[text]), text))
-        search = self._search(recipe, count, sampling)
+        search = self._search(config, count, sampling)
         ends = model.end_tokens(self._network)
         outputs = {"": [""] * count}
         limits_reached: list[int] = []
         seed = sampling.seed if sampling else 0
-        with model.on_device(), model.seeded(seed), progress.bar("decoding", len(distinct), "texts") as bar:
-            for start in range(0, len(distinct), recipe.batch_size):
-                batch = longest_first[start : start + recipe.batch_size]
-                limit = min(max(recipe.max_length, growth * len(token_ids[batch[0]])), self._token_limit)
+        with model.on_device(), model.seeded(seed), progress_bar("decoding", len(distinct), "texts") as bar:
+            for start in range(0, len(distinct), config.batch_size):
+                batch = longest_first[start : start + config.batch_size]
+                limit = min(max(config.max_length, growth * len(token_ids[batch[0]])), self._token_limit)
                 rows = self._generate([token_ids[text] for text in batch], limit, search)
                 unfinished = [ends.isdisjoint(row[1:]) for row in rows]
                 limits_reached += [limit] * sum(unfinished)
@@ -65,7 +65,7 @@ class Decoder:
             self._warn_of_truncation(limits_reached, len(distinct) * count)
         return [outputs[text] for text in texts]
 
-    def _usable(self, text: str, card: Card, lines: list[str], unfinished: Sequence[bool]) -> list[str]:
+    def _usable(self, text: str, card: ModelCard, lines: list[str], unfinished: Sequence[bool]) -> list[str]:
         """A blank for each line that is unfinished, and for all if the model did not read the whole text."""
         if self._keeps_partial:
             return lines
@@ -76,7 +76,7 @@ class Decoder:
             return [""] * len(lines)
         return ["" if is_cut else line for line, is_cut in zip(lines, unfinished, strict=True)]
 
-    def _encode(self, texts: Sequence[str], card: Card) -> list[list[int]]:
+    def _encode(self, texts: Sequence[str], card: ModelCard) -> list[list[int]]:
         inputs = list(map(card.input, texts))
         if lost := vocabulary.unknown_characters(self.tokenizer, inputs, target=False):
             warn(f"{self.checkpoint.name} cannot read {vocabulary.shown(lost)}, and so cannot keep them.")
@@ -93,19 +93,19 @@ class Decoder:
         texts = self.tokenizer.batch_decode(rows, skip_special_tokens=True, clean_up_tokenization_spaces=False)
         return [unicodedata.normalize("NFC", " ".join(text.split())) for text in texts]
 
-    def _search(self, recipe: Decoding, count: int, sampling: Sampling | None) -> dict[str, Any]:
+    def _search(self, config: DecodingConfig, count: int, sampling: Sampling | None) -> dict[str, Any]:
         search: dict[str, Any] = {
             "num_return_sequences": count,
-            "no_repeat_ngram_size": recipe.no_repeat_ngram,
-            "repetition_penalty": recipe.repetition_penalty,
+            "no_repeat_ngram_size": config.no_repeat_ngram,
+            "repetition_penalty": config.repetition_penalty,
         }
         unknown_token = self.tokenizer.unk_token_id
         if unknown_token not in (None, self.tokenizer.eos_token_id):
             search["suppress_tokens"] = [unknown_token]  # It would be dropped, and leave a word with a hole in it.
         if sampling:
             search |= {"do_sample": True, "top_k": sampling.top_k, "top_p": sampling.top_p}
-        elif recipe.beams > 1:
-            search |= {"num_beams": recipe.beams, "length_penalty": recipe.length_penalty, "early_stopping": True}
+        elif config.beams > 1:
+            search |= {"num_beams": config.beams, "length_penalty": config.length_penalty, "early_stopping": True}
         return search
 
     def _warn_of_truncation(self, limits: Sequence[int], total: int) -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from harness.runs.folders import read_manifest
+from harness.training.runs import read_manifest
 from paraeval.core.errors import ModelError, counted, first_line, warn
 from paraeval.models.checkpoints import Checkpoint, resolve
 from paraeval.models.tokenizer import load_with_transformers
@@ -27,7 +27,7 @@ _TOKEN_SETTINGS = (
 
 
 @dataclass(frozen=True)
-class Card:
+class ModelCard:
     """Kept in the manifest of a model that the harness trained. `no_variables` is the form of a generator's graphs."""
 
     task: str
@@ -51,14 +51,14 @@ def find(name: str) -> Checkpoint:
     return resolve(name)
 
 
-def card_of(checkpoint: Checkpoint, task: str) -> Card | None:
+def card_of(checkpoint: Checkpoint, task: str) -> ModelCard | None:
     """None for a model from elsewhere."""
     manifest = read_manifest(checkpoint.folder())
     if not manifest:
         return None
     run = manifest.run
     try:
-        card = Card(
+        card = ModelCard(
             task=run["task"],
             lang=run["lang"],
             prefix=run["prefix"],

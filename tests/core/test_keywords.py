@@ -9,7 +9,7 @@ import pytest
 
 import harness
 import paraeval
-from harness.paraphrasing.recipes import Paraphrasing
+from harness.paraphrasing.config import ParaphraseConfig
 from paraeval.core.declarations import declarations
 from paraeval.core.errors import naming_flags, warn
 from paraeval.core.keywords import with_keywords
@@ -35,7 +35,7 @@ VALUES = {
 
 
 def public_keywords():
-    names = {*declarations(Paraphrasing()), *declarations(Settings())}
+    names = {*declarations(ParaphraseConfig()), *declarations(Settings())}
     for package in (paraeval, harness):
         for public in (getattr(package, name) for name in package.__all__):
             if inspect.isfunction(public) or public is paraeval.Scorer:

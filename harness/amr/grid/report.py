@@ -1,42 +1,102 @@
-"""The folder that a grid leaves for its reader: tables, figures, scores, corpora and outputs."""
+"""The folder that a grid leaves for its reader: the AMR paper's tables and figures, scores, corpora and outputs."""
 
 from __future__ import annotations
 
 import contextlib
 import dataclasses
+import functools
+import io
 import json
 import shlex
-from collections.abc import Iterator, Mapping
+import statistics
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from harness.amr.corpus import as_penman, reference_files
-from harness.amr.grid import steps
-from harness.amr.grid.axes import Arm
-from harness.amr.grid.experiment import Outcome
-from harness.amr.grid.figures import figures
-from harness.amr.grid.scoring import DEV, MULTIPLE, TEST, Scores
-from harness.amr.grid.tables import tables
-from harness.runs.folders import slug
-from paraeval.core.errors import InputError
+import numpy as np
+
+from harness.amr.corpus import AmrGraph, as_penman, reference_files
+from harness.amr.grid.config import BASELINE, SETTINGS, TRAIN_ONLY, Arm
+from harness.amr.grid.experiment import GridResult, record
+from harness.training.runs import slug
+from paraeval.core.corpus import Corpus, Item
+from paraeval.core.errors import InputError, counted
 from paraeval.core.storage import make_folder, write_bytes
 from paraeval.output import grid
-from paraeval.output.scores import as_json
+from paraeval.output.grid import Cell, Figure, Grid, number
+from paraeval.output.scores import as_grid, as_json
+from paraeval.results.report import Report
+from paraeval.results.resampling import Resampling
+from paraeval.results.summary import Entry, Summary, summarise
+
+DEV = "dev"
+TEST = "test"
+MULTIPLE = "multi-reference test"
 
 _SCORES = "scores.json"
 _RATED_ITEMS = 112
 
+_DIGITS = 2
+_SIMILARITIES = {"sbert": "Cosine", "bleu": "BLEU", "ter": "TER", "meteor": "METEOR"}
 
-def write(outcome: Outcome, folder: Path) -> str:
+_LOOKS = {
+    "meteor": {"color": "C0", "marker": "o"},
+    "bleu": {"color": "C1", "marker": "s"},
+    "ter": {"color": "C2", "marker": "D"},
+    "filter": {"color": "C3", "marker": "^"},
+    "": {"color": "C4", "marker": "v"},
+}
+
+
+class GridScores:
+    def __init__(self, result: GridResult) -> None:
+        self.result = result
+        self._evaluator = result.setup.evaluator(result.plan.scoring.metrics)
+        self.metrics = {metric.name: metric for metric in self._evaluator.metrics([])}
+        self._reports = functools.cache(self._evaluate)
+
+    def graphs(self, split: str) -> Sequence[AmrGraph]:
+        corpus = self.result.corpus
+        return {DEV: corpus.dev, TEST: corpus.test, MULTIPLE: self.result.multi_reference or []}[split]
+
+    def _evaluate(self, arm: Arm, split: str) -> list[Report]:
+        runs = self.result.trials[arm].runs.values()
+        corpora = [run.corpus(arm.label, DEV if split == DEV else TEST, self.graphs(split)) for run in runs]
+        return self._evaluator.evaluate(corpora)
+
+    def entries(self, arm: Arm, split: str) -> dict[str, Entry]:
+        """By metric, over the seeds."""
+        return summarise(self._reports(arm, split)).systems[0].entries
+
+    def summary(self, arms: Sequence[Arm], split: str) -> Summary:
+        """Each arm tested against the first."""
+        reports = [report for arm in arms for report in self._reports(arm, split)]
+        return summarise(reports, Resampling(), test="bootstrap" if len(arms) > 1 else None)
+
+    @functools.cached_property
+    def chosen(self) -> list[Arm]:
+        """For each strategy, criterion and setting, the count with the best mean on dev; in a tie, the lowest."""
+        name, metric = next(iter(self.metrics.items()))
+        sign = -1 if metric.higher_is_better else 1
+        plan = self.result.plan
+        contests = dict.fromkeys(tuple(plan.rivals(arm)) for arm in plan.arms if not arm.worst_of)
+        return [
+            min(arms, key=lambda arm: (sign * (self.entries(arm, DEV)[name].score or 0), arm.count))
+            for arms in contests
+        ]
+
+
+def write(result: GridResult, folder: Path) -> str:
     """Gives the tables as a terminal shows them."""
-    scores = Scores(outcome)
+    scores = GridScores(result)
     made = list(tables(scores))
     images = dict(figures(scores))
     sections = [f"## {table.title}\n\n{grid.render(table.grid, 'markdown')}" for table in made]
     if images:
         sections += ["## Score against count\n", *(f"![{name}]({name})\n" for name in images)]
-    if outcome.filter_signature:
-        sections.append(f"The Filter that ranked paraphrases is `{outcome.filter_signature}`.\n")
+    if result.filter_signature:
+        sections.append(f"The Filter that ranked paraphrases is `{result.filter_signature}`.\n")
     texts = {
         "report.md": "\n".join(["# Results\n", *sections, _rating(scores)]),
         **{f"{table.name}.tex": grid.render(table.grid, "latex") for table in made},
@@ -65,27 +125,27 @@ def _output(arm: Arm, seed: int, split: str) -> str:
     return f"outputs/{slug(arm.label)}.seed-{seed}.{split}.txt"
 
 
-def _exports(scores: Scores) -> Iterator[tuple[str, str]]:
+def _exports(scores: GridScores) -> Iterator[tuple[str, str]]:
     """The chosen arms' outputs and extended corpora, and what they were scored against."""
-    outcome = scores.outcome
+    result = scores.result
     for arm in scores.chosen:
-        trial = outcome.trials[arm]
+        trial = result.trials[arm]
         for seed, step in trial.runs.items():
             for split in (DEV, TEST):
                 yield _output(arm, seed, split), "".join(f"{text}\n" for text in step.read(split))
         for split, graphs in (("train", trial.train), (DEV, trial.dev)):
-            if graphs is not getattr(outcome.corpus, split):
+            if graphs is not getattr(result.corpus, split):
                 yield f"corpora/{slug(arm.label)}.{split}.txt", "".join(as_penman(graphs))
     for split in (DEV, TEST, MULTIPLE):
-        for number, content in enumerate(reference_files(scores.graphs(split))):
-            yield f"references/{slug(split)}.{number}.txt", content
-    if outcome.multi_reference:
-        yield f"corpora/{slug(MULTIPLE)}.txt", "".join(as_penman(outcome.multi_reference))
+        for stream, content in enumerate(reference_files(scores.graphs(split))):
+            yield f"references/{slug(split)}.{stream}.txt", content
+    if result.multi_reference:
+        yield f"corpora/{slug(MULTIPLE)}.txt", "".join(as_penman(result.multi_reference))
 
 
-def _rating(scores: Scores) -> str:
+def _rating(scores: GridScores) -> str:
     """The paper's Table 4 comes from people, so the report only hands the outputs on."""
-    seed = scores.outcome.plan.seeds[0]
+    seed = scores.result.plan.seeds[0]
     items = min(_RATED_ITEMS, len(scores.graphs(DEV)))
     systems = [word for arm in scores.chosen for word in (_output(arm, seed, DEV), "--name", arm.label)]
     rest = f"--ref references/{DEV}.0.txt --scheme categories -n {items} --normalize lower -o ../study"
@@ -93,10 +153,10 @@ def _rating(scores: Scores) -> str:
     return f"## Table 4\n\nTo have people rate the outputs, run this here:\n\n    {command}\n"
 
 
-def _document(scores: Scores) -> dict[str, Any]:
+def _document(scores: GridScores) -> dict[str, Any]:
     """Only the chosen arms are scored on the test set."""
     arms = []
-    for arm, trial in scores.outcome.trials.items():
+    for arm, trial in scores.result.trials.items():
         splits = [DEV, TEST, MULTIPLE] if arm in scores.chosen else [DEV]
         by_split = {
             split: {
@@ -105,16 +165,16 @@ def _document(scores: Scores) -> dict[str, Any]:
             }
             for split in filter(scores.graphs, splits)
         }
-        runs = list(map(steps.record, trial.runs.values()))
+        runs = list(map(record, trial.runs.values()))
         about = {"name": arm.label, **dataclasses.asdict(arm), "chosen": arm in scores.chosen}
         arms.append(about | {"scores": by_split, "runs": runs})
-    outcome = scores.outcome
+    result = scores.result
     return {
-        "decoding": dataclasses.asdict(outcome.plan.decoding),
-        "filter": {"release": None, "signature": outcome.filter_signature},
-        "pretraining": steps.record(outcome.pretrained) if outcome.pretrained else None,
+        "decoding": dataclasses.asdict(result.plan.decoding),
+        "filter": {"release": None, "signature": result.filter_signature},
+        "pretraining": record(result.pretrained) if result.pretrained else None,
         "arms": arms,
-        "parsers": outcome.parsers,
+        "parsers": result.parsers,
     }
 
 
@@ -128,3 +188,122 @@ def _replace(folder: Path, files: Mapping[str, bytes]) -> None:
     for name, content in files.items():
         make_folder((folder / name).parent)
         write_bytes(folder / name, content)
+
+
+@dataclass(frozen=True)
+class ReportTable:
+    name: str
+    title: str
+    grid: Grid
+
+
+def tables(scores: GridScores) -> Iterator[ReportTable]:
+    result = scores.result
+
+    def table_of(arms: Sequence[Arm], split: str) -> Grid:
+        return as_grid(scores.summary(arms, split), _DIGITS)
+
+    first = [arm for arm in scores.chosen if arm.setting == TRAIN_ONLY]
+    yield ReportTable("table-1", "Table 1: the test set, with each count chosen on dev", table_of(first, TEST))
+    if pairs := [arm for worst in result.trials if worst.worst_of for arm in (replace(worst, worst_of=0), worst)]:
+        yield ReportTable("table-2", "Table 2: the best and the worst paraphrases, on dev", _quality(scores, pairs))
+    if len(first) < len(scores.chosen):
+        yield ReportTable("table-3-one", "Table 3: settings T and B, on one reference", table_of(scores.chosen, TEST))
+    if result.multi_reference:
+        yield ReportTable("table-3-multi", "Table 3: the multi-reference test set", table_of(scores.chosen, MULTIPLE))
+    strategies = result.plan.strategies
+    added = [arm for arm in scores.chosen if arm.strategy in strategies and strategies[arm.strategy].source]
+    if added and (control := next((arm for arm in first[1:] if arm not in added), None)):
+        yield ReportTable("control", "Against oversampling, on the test set", table_of([control, *added], TEST))
+    yield ReportTable("training", "Training, and scores on dev", _training(scores))
+    if result.parsers:
+        yield ReportTable("parser", "The parser", _parsers(scores))
+
+
+def _spread(values: Sequence[float]) -> Figure:
+    deviation = statistics.stdev(values) if len(values) > 1 else None
+    after = "" if deviation is None else f" ± {number(deviation, _DIGITS)}"
+    return Figure(number(statistics.fmean(values) if values else None, _DIGITS), after)
+
+
+def _beside_dev_scores(
+    scores: GridScores, arms: Sequence[Arm], header: Sequence[str], rows: Sequence[list[Cell]]
+) -> Grid:
+    grid = as_grid(scores.summary(arms, DEV), _DIGITS)
+    joined = [[own[0], *cells, *own[1:]] for own, cells in zip(grid.rows, rows, strict=True)]
+    return replace(grid, header=[grid.header[0], *header, *grid.header[1:]], rows=joined)
+
+
+def _quality(scores: GridScores, arms: Sequence[Arm]) -> Grid:
+    evaluator = scores.result.setup.evaluator(list(_SIMILARITIES))
+    rows: list[list[Cell]] = []
+    for arm in arms:
+        graphs = scores.result.trials[arm].train
+        items = [Item(graph.paraphrases, graph.sentence, (graph.sentence,)) for graph in graphs if graph.paraphrases]
+        if items:
+            (report,) = evaluator.evaluate([Corpus(arm.label, items)])
+            rows.append([_spread([score or 0 for score in each.segments]) for each in report.values()])
+        else:
+            rows.append([_spread([])] * len(_SIMILARITIES))
+    grid = _beside_dev_scores(scores, arms, [f"{title} to sentence" for title in _SIMILARITIES.values()], rows)
+    return replace(grid, notes=["Likeness to the sentence is a mean ± sd over the added paraphrases.", *grid.notes])
+
+
+def _training(scores: GridScores) -> Grid:
+    rows: list[list[Cell]] = []
+    for arm in scores.chosen:
+        results = [step.run.results for step in scores.result.trials[arm].runs.values()]
+        updates = Figure(", ".join(dict.fromkeys(str(figures["updates"]) for figures in results)))
+        perplexity = _spread([min(figures["dev_perplexity"].values()) for figures in results])
+        rows.append([Figure(str(results[0]["examples"])), updates, perplexity])
+    return _beside_dev_scores(scores, scores.chosen, ["Examples", "Updates", "Perplexity"], rows)
+
+
+def _parsers(scores: GridScores) -> Grid:
+    rows: list[list[Cell]] = []
+    notes = []
+    for name, results in scores.result.parsers.items():
+        for part, figures in results.items():
+            counts = [Figure(str(figures[key])) for key in ("sentences", "repaired", "dropped")]
+            rows.append([f"{name}, {part}", *counts, Figure(number(figures.get("smatch"), _DIGITS))])
+            if unsolved := figures.get("smatch_unsolved"):
+                graphs = counted(unsolved, "graph")
+                notes.append(f"The Smatch of {name} is a lower bound, since the solver ran out of time on {graphs}.")
+    return Grid(["Text", "Sentences", "Repaired", "Dropped", "Smatch"], rows, notes)
+
+
+def figures(scores: GridScores) -> Iterator[tuple[str, bytes]]:
+    """Each one's file name and PNG. Metrics are rows, strategies are columns, and criteria are lines."""
+    from matplotlib.figure import Figure
+
+    for setting in SETTINGS:
+        arms = [arm for arm in scores.result.trials if arm.setting == setting and arm.count and not arm.worst_of]
+        if not (names := list(dict.fromkeys(arm.strategy for arm in arms))):
+            continue
+        figure = Figure((0.8 + 3.2 * len(names), 0.9 + 2.2 * len(scores.metrics)), layout="constrained")
+        panels = figure.subplots(len(scores.metrics), len(names), sharex=True, sharey="row", squeeze=False)
+        for row, metric in zip(panels, scores.metrics.values(), strict=True):
+            row[0].set_ylabel(metric.title)
+            for panel, name in zip(row, names, strict=True):
+                _draw(panel, scores, [arm for arm in arms if arm.strategy == name], metric.name)
+        for top, bottom, name in zip(panels[0], panels[-1], names, strict=True):
+            top.set_title(name)
+            bottom.set(xlabel="References added", xticks=sorted({arm.count for arm in arms}))
+        lines = {
+            label: line for panel in panels[0] for line, label in zip(*panel.get_legend_handles_labels(), strict=True)
+        }
+        figure.legend(lines.values(), lines.keys(), loc="outside lower center", ncols=len(lines), frameon=False)
+        figure.suptitle(f"Setting {setting}, on dev: mean ± sd over seeds")
+        image = io.BytesIO()
+        figure.savefig(image, format="png", dpi=130)
+        yield f"counts-{setting}.png", image.getvalue()
+
+
+def _draw(panel: Any, scores: GridScores, arms: Sequence[Arm], metric: str) -> None:
+    panel.axhline(scores.entries(Arm(BASELINE), DEV)[metric].score, color="grey", linestyle="--", label=BASELINE)
+    for criterion in dict.fromkeys(arm.criterion for arm in arms):
+        entries = {arm.count: scores.entries(arm, DEV)[metric] for arm in arms if arm.criterion == criterion}
+        points = sorted((count, entry.score, entry.sd or 0) for count, entry in entries.items())
+        counts, means, spreads = np.array(points, float).T
+        label = f"by {criterion}" if criterion else "no selection"
+        panel.errorbar(counts, means, spreads, label=label, markersize=4, capsize=2, **_LOOKS[criterion])

@@ -3,7 +3,7 @@ import pytest
 import sacrebleu
 
 from harness.amr.augment import tokenise
-from harness.amr.corpus import Reader
+from harness.amr.corpus import GraphReader
 from tests.harness.support import GRAPHS, SENTENCES, corpus
 from tests.support import near
 
@@ -18,7 +18,7 @@ def augment(run, write):
     def paraphrases(flags):
         outcome = run(f"amr augment -o out.txt {flags}", GRAPHS)
         assert outcome.status == 0, outcome.err
-        return {graph.sentence: graph.paraphrases for graph in Reader()("out.txt")}
+        return {graph.sentence: graph.paraphrases for graph in GraphReader()("out.txt")}
 
     return paraphrases
 
@@ -71,7 +71,7 @@ def test_exports_serve_penman_and_score(augment, run, write):
 
 def test_refusals(run, write):
     write("other.jsonl", [{"source": "Outra coisa", "prediction": "Algo mais"}])
-    assert "No source in other.jsonl" in run("amr augment --paraphrases other.jsonl", GRAPHS).error
+    assert "1 paraphrase whose source is not in the data" in run("amr augment --paraphrases other.jsonl", GRAPHS).error
     assert "either" in run("amr augment", GRAPHS).error
     write("g0.txt", GRAPHS.read_bytes())
     assert "also an input" in run("amr augment g0.txt --oversample --references g").error
@@ -86,4 +86,6 @@ def test_sentences_that_differ_in_a_decimal_point_keep_their_own_paraphrases(run
     write("g.txt", corpus("Tome 1.5 mg .", "Tome 15 mg ."))
     write("made.jsonl", [{"source": f"Tome {dose} mg.", "prediction": f"Use {dose} mg."} for dose in ("15", "1.5")])
     assert run("amr augment g.txt --paraphrases made.jsonl --by bleu -o out.txt").status == 0
-    assert [graph.paraphrases for graph in Reader()("out.txt")] == [("Use 1.5 mg .",), ("Use 15 mg .",)]
+    assert [graph.paraphrases for graph in GraphReader()("out.txt")] == [("Use 1.5 mg .",), ("Use 15 mg .",)]
+    write("g.txt", corpus("Tome 15 mg ."))
+    assert "Use 1.5" not in run("amr augment g.txt --paraphrases made.jsonl --by bleu").out

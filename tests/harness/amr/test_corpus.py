@@ -5,7 +5,7 @@ import re
 import penman
 import pytest
 
-from harness.amr.corpus import Reader, as_penman
+from harness.amr.corpus import GraphReader, as_penman
 from harness.amr.linear import linearise
 from tests.harness.support import GRAPHS, SENTENCES
 from tests.support import data
@@ -25,7 +25,7 @@ def test_constants_keep_their_numbers_and_tildes():
     notation = (
         '(f / fazer-405~e.1,2 :mod~e.3 "COVID-19"~e.4 :quant -5 :op1 "a~e.1" :op2 "(x" :op3 (a / 7-1) :op4 f~e.0)'
     )
-    assert linearise(Reader().parse("", [notation], need_sentences=False)[0].node) == (
+    assert linearise(GraphReader().parse("", [notation], need_sentences=False)[0].node) == (
         '(f / fazer :mod "COVID-19" :quant -5 :op1 "a~e.1" :op2 "(x" :op3 (a / 7-1) :op4 f)'
     )
 
@@ -87,7 +87,7 @@ def test_graphs_need_sentences_only_where_those_are_used(run, write):
 
 
 def test_a_sentence_runs_through_two_colons():
-    assert Reader().parse("", ["# ::id 1 ::snt Use ::std here", "(u / use-01)"])[0].sentence == "Use ::std here"
+    assert GraphReader().parse("", ["# ::id 1 ::snt Use ::std here", "(u / use-01)"])[0].sentence == "Use ::std here"
 
 
 @pytest.mark.parametrize(
@@ -100,12 +100,12 @@ def test_a_sentence_runs_through_two_colons():
     ],
 )
 def test_real_corpora_read_whole_and_write_back(name, count, key):
-    graphs = Reader()(str(data(name)))
+    graphs = GraphReader()(str(data(name)))
     expected = list(penman.iterparse(data(name).read_text(encoding="utf-8")))
     assert len(graphs) == count
     assert [(g.node, g.sentence) for g in graphs] == [(tree.node, tree.metadata[key].strip()) for tree in expected]
     assert not [line for g in graphs if re.search(r"~e\.|/ \S+-\d+[ )]", line := linearise(g.node))]
-    assert Reader().parse("", "".join(as_penman(graphs)).split("\n")) == graphs
+    assert GraphReader().parse("", "".join(as_penman(graphs)).split("\n")) == graphs
 
 
 @pytest.mark.parametrize("command", ["sentences", "linearize --skip-broken", "parse --model none"])

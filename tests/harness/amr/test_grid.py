@@ -10,23 +10,24 @@ import tomllib
 import pytest
 import sacrebleu
 
-from harness.amr.corpus import Reader
-from harness.amr.grid import file
-from harness.paraphrasing.generators import Rewrites
+from harness.amr.corpus import GraphReader
+from harness.amr.grid.config import read_plan
 from harness.paraphrasing.paraphraser import Chain
-from harness.training import texts, trainer
+from harness.paraphrasing.strategies import Rewrites
+from harness.training import finetune
+from harness.training.leakage import split_keys
 from tests.harness.support import SENTENCES, small_grid
 from tests.support import ROOT, data, lines, near
 
 
 @pytest.fixture
-def lessons(monkeypatch):
-    taught, real = [], trainer.train
-    monkeypatch.setattr(trainer, "train", lambda lesson, *rest: (taught.append(lesson), real(lesson, *rest))[1])
+def specs(monkeypatch):
+    taught, real = [], finetune._train
+    monkeypatch.setattr(finetune, "_train", lambda spec, *rest: (taught.append(spec), real(spec, *rest))[1])
     return taught
 
 
-def test_every_strategy_runs_through_to_the_report(run, write, t5, marian, tmp_path, lessons):
+def test_every_strategy_runs_through_to_the_report(run, write, t5, marian, tmp_path, specs):
     write("news.txt", ["O sol saiu.", "Ana saiu."])
     translators = f'to_pivot = "{marian("en")}"\nfrom_pivot = "{marian("pt", "es")}"\nmax_length = 8\nbeams = 3'
     strategies = f"""
@@ -63,11 +64,11 @@ def test_every_strategy_runs_through_to_the_report(run, write, t5, marian, tmp_p
     assert 0 < scores["parsers"]["parsing"]["test"]["smatch"] < 100
     assert {arm["runs"][0]["updates"] for arm in scores["arms"]} == {12}
     assert not list(tmp_path.rglob("*.safetensors"))
-    seen = {text for lesson in lessons for pair in (*lesson.train, *lesson.dev) for text in pair}
-    assert not texts.keys(seen) & texts.keys(graph.sentence for graph in Reader()("test.txt"))
+    seen = {text for spec in specs for pair in (*spec.train, *spec.dev) for text in pair}
+    assert not split_keys(seen) & split_keys(graph.sentence for graph in GraphReader()("test.txt"))
 
 
-def test_the_tables_choose_on_dev_and_score_as_sacrebleu_does(run, t5, tmp_path, monkeypatch, lessons):
+def test_the_tables_choose_on_dev_and_score_as_sacrebleu_does(run, t5, tmp_path, monkeypatch, specs):
     def longer_and_longer(self, sentences):
         return [Rewrites(["gato comprou", *(f"{'ai ' * n}{text}" for n in range(1, self.count))]) for text in sentences]
 
@@ -89,8 +90,8 @@ def test_the_tables_choose_on_dev_and_score_as_sacrebleu_does(run, t5, tmp_path,
     report = tmp_path / "out/report"
     arms = {arm["name"]: arm for arm in json.loads((report / "scores.json").read_text(encoding="utf-8"))["arms"]}
     assert len(arms) == 7
-    assert sorted({(len(each.train), len(each.dev)) for each in lessons}) == [(3, 3), (6, 3), (6, 6), (18, 3), (18, 18)]
-    assert not [pair for each in lessons for pair in each.train if "gato comprou" in pair[1]]
+    assert sorted({(len(each.train), len(each.dev)) for each in specs}) == [(3, 3), (6, 3), (6, 6), (18, 3), (18, 18)]
+    assert not [pair for each in specs for pair in each.train if "gato comprou" in pair[1]]
     for setting in ("", " (B)"):
         rivals = [arms[f"direct ter +{count}{setting}"] for count in (1, 5)]
         assert [arm for arm in rivals if arm["chosen"]] == [
@@ -113,21 +114,21 @@ def test_the_tables_choose_on_dev_and_score_as_sacrebleu_does(run, t5, tmp_path,
     assert float(best.split("|")[2].split()[0]) < float(worst.split("|")[2].split()[0])  # TER to the sentence.
     assert [path.name for path in sorted(report.glob("*.png"))] == ["counts-B.png", "counts-T.png"]
     assert "Differs from oversampling +1" in page
-    assert {len(graph.references) for graph in Reader()(str(report / "corpora/multi-reference-test.txt"))} == {3}
+    assert {len(graph.references) for graph in GraphReader()(str(report / "corpora/multi-reference-test.txt"))} == {3}
 
     monkeypatch.chdir(report)
     assert run(re.search("paraeval (rate sample.*)", page)[1]).status == 0
     assert (tmp_path / "out/study/rate.html").exists()
 
 
-def test_only_what_is_missing_or_changed_is_done_again(run, t5, tmp_path, lessons, decoded):
+def test_only_what_is_missing_or_changed_is_done_again(run, t5, tmp_path, specs, decoded):
     path = small_grid(tmp_path, t5, "[strategies.oversampling]\ncounts = 1", "seeds = [1]\nkeep_models = true")
 
     def work(old="", new=""):
         path.write_text(path.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
-        lessons.clear(), decoded.clear()
+        specs.clear(), decoded.clear()
         assert run("amr run grid.toml -o out").status == 0
-        return len(lessons), len(decoded) // 2
+        return len(specs), len(decoded) // 2
 
     assert [work(), work()] == [(2, 2), (0, 0)]
     next(tmp_path.glob("out/steps/outputs-*/test.txt")).write_text("edited\n" * 3)
@@ -159,7 +160,7 @@ def test_a_report_from_a_retired_filter_is_not_written_over(run, write, tmp_path
 
 
 def test_a_file_gives_an_arm_for_all_its_paraphrases_and_one_for_the_filters_choice(
-    run, write, t5, tmp_path, lessons, graded
+    run, write, t5, tmp_path, specs, graded
 ):
     supplied = {"example.2": ["Dormiu o gato.", "Dormiu.", "Gato saiu!"], "example.4": "Secou o rio?", "1": "Do teste."}
     write("mine.json", json.dumps(supplied))
@@ -168,21 +169,21 @@ def test_a_file_gives_an_arm_for_all_its_paraphrases_and_one_for_the_filters_cho
     assert "3 arms × 1 seed" in run("amr run --dry-run", path).out
     outcome = run("amr run -o out", path)
     assert outcome.status == 0, outcome.err
-    added = [{text for _, text in lesson.train} - set(SENTENCES) for lesson in lessons]
+    added = [{text for _, text in spec.train} - set(SENTENCES) for spec in specs]
     assert added == [set(), {"Dormiu o gato .", "Dormiu ."}, {"Dormiu o gato ."}]
-    assert lessons[2].card.input(lessons[2].train[2][0]) == "(dormir-01 :arg0 (gato))"
+    assert specs[2].card.input(specs[2].train[2][0]) == "(dormir-01 :arg0 (gato))"
     arms = json.loads((tmp_path / "out/report/scores.json").read_text(encoding="utf-8"))["arms"]
     assert [arm["name"] for arm in arms if arm["chosen"]] == ["baseline", "mine all", "mine filter min 3"]
 
 
-def test_an_english_corpus_runs(run, t5, tmp_path, lessons):
+def test_an_english_corpus_runs(run, t5, tmp_path, specs):
     path = small_grid(tmp_path, t5, top='lang = "en"\nseeds = 1')
     text = path.read_text(encoding="utf-8").replace("updates = 12", "updates = 1")
     for split, name in (("train", "training"), ("dev", "dev"), ("test", "test")):
         text = re.sub(f"{split} = .*", f'{split} = "{data(f"little-prince/amr-bank-struct-v1.6-{name}.txt")}"', text)
     path.write_text(text, encoding="utf-8")
     assert run("amr run grid.toml").status == 0
-    assert lessons[0].card.input(lessons[0].dev[0][0]) == "generate text from amr: (c / chapter :mod 1)"
+    assert specs[0].card.input(specs[0].dev[0][0]) == "generate text from amr: (c / chapter :mod 1)"
     assert len(lines(tmp_path / "runs/grid/report/outputs/baseline.seed-1.test.txt")) == 143
 
 
@@ -200,7 +201,7 @@ def test_a_dry_run_of_the_papers_grid_loads_and_writes_nothing(tmp_path):
 @pytest.mark.parametrize("path", sorted(ROOT.glob("experiments/amr/*.toml")), ids=lambda path: path.name)
 def test_the_recorded_grids_read(path):
     named = tomllib.loads(path.read_text()).get("strategies", {})
-    assert {arm.strategy for arm in file.read(str(path)).arms} == {"baseline", *named}
+    assert {arm.strategy for arm in read_plan(str(path)).arms} == {"baseline", *named}
 
 
 @pytest.mark.parametrize(

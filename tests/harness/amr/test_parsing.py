@@ -8,9 +8,8 @@ import penman
 import pytest
 from hypothesis import given, strategies
 
-from harness.amr.corpus import Graph, Reader, as_penman
-from harness.amr.linear import unaligned, without_variables
-from harness.amr.restore import restore
+from harness.amr.corpus import AmrGraph, GraphReader, as_penman
+from harness.amr.linear import restore, unaligned, without_variables
 from harness.amr.smatch import best_match, smatch, triples
 from harness.amr.treebanks import read_sentences
 from paraeval.readers.files import Files
@@ -23,7 +22,7 @@ def spelled(node):
 
 
 def test_a_re_entrancy_becomes_its_concept_and_comes_back():
-    graph = Reader()(str(GRAPHS))[0]
+    graph = GraphReader()(str(GRAPHS))[0]
     line = without_variables(graph.node)
     assert line == "(querer-01 :polarity - :ARG0 (menina) :ARG1 (sair-01 :ARG0 menina))"
     assert (restore(line).node, restore(line).repaired) == (unaligned(graph.node), False)
@@ -53,12 +52,12 @@ def test_a_line_with_no_concept_is_dropped(line):
 @given(strategies.lists(strategies.sampled_from([*'()() :"/~#-\\', ":ARG0 ", ":mod", "a", "x2 ", "ão ", "1", "(b"])))
 def test_whatever_is_restored_reads_as_penman(pieces):
     if node := restore("".join(pieces)).node:
-        (read,) = Reader().parse("", "".join(as_penman([Graph(node, "")])).split("\n"), need_sentences=False)
+        (read,) = GraphReader().parse("", "".join(as_penman([AmrGraph(node, "")])).split("\n"), need_sentences=False)
         assert read.node == node
 
 
 def test_real_graphs_survive_the_loss_of_their_variables():
-    graphs = Reader()(str(data("amrnews/test.txt")))
+    graphs = GraphReader()(str(data("amrnews/test.txt")))
     assert smatch((restore(without_variables(graph.node)).node, graph.node) for graph in graphs).f1 > 99
 
 
@@ -99,7 +98,7 @@ def test_smatch_is_the_best_that_the_smatch_package_finds(name):
         branch = r"(:mod|:\S+-of) ([^\s()]+)"
         return re.sub(branch, lambda m: m[0] if m[2] in variables else f"{m[1]}x {m[2]}", spelled(node))
 
-    nodes, gaps = [unaligned(graph.node) for graph in Reader()(str(data(name)))[:60]], []
+    nodes, gaps = [unaligned(graph.node) for graph in GraphReader()(str(data(name)))[:60]], []
     for one, other in zip(nodes, nodes[1:] + nodes[:1], strict=True):
         oracle.match_triple_dict.clear()
         found, *sizes = oracle.get_amr_match(with_constants(one), with_constants(other))

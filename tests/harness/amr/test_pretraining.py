@@ -3,9 +3,10 @@ import json
 import pytest
 
 from harness.amr import pretraining, treebanks
-from harness.amr.corpus import Graph
-from harness.amr.lemmas import Lemmatiser
-from harness.training import fitting, trainer
+from harness.amr.corpus import AmrGraph
+from harness.amr.pretraining import Lemmatiser
+from harness.training import finetune
+from harness.training.trainer import _Progress
 from paraeval.core.errors import InputError, ParaevalWarning
 from paraeval.readers.files import Files
 from tests.harness.support import small_grid
@@ -38,8 +39,10 @@ def trees(write):
 
 
 def pairs(trees, sentences=(), held_out=(), max_words=30):
-    graphs = [Graph(("x", [("/", "coisa")]), text) for text in held_out]
-    return pretraining.pairs(trees, sentences, pretraining.HeldOut(graphs), max_words=max_words, no_variables=True)
+    graphs = [AmrGraph(("x", [("/", "coisa")]), text) for text in held_out]
+    return pretraining.pairs(
+        trees, sentences, pretraining.HeldOutPhrases(graphs), max_words=max_words, no_variables=True
+    )
 
 
 def test_a_tree_becomes_a_rough_graph_of_its_content_lemmas(trees):
@@ -94,34 +97,34 @@ def test_all_runs_start_from_one_pretraining_and_a_killed_grid_keeps_what_it_fin
         counts = [1, 2]
     """
     path = small_grid(tmp_path, t5, tables, updates=1)
-    lessons = []
-    real = trainer.train
-    monkeypatch.setattr(trainer, "train", lambda lesson, *rest: (lessons.append(lesson), real(lesson, *rest))[1])
+    specs = []
+    real = finetune._train
+    monkeypatch.setattr(finetune, "_train", lambda spec, *rest: (specs.append(spec), real(spec, *rest))[1])
 
-    def killed_at(lesson, update):
+    def killed_at(spec, update):
         def interrupt(self, args, state, control, **_):
-            if (len(lessons), state.global_step) == (lesson, update):
+            if (len(specs), state.global_step) == (spec, update):
                 raise KeyboardInterrupt
 
-        monkeypatch.setattr(fitting._Progress, "on_step_begin", interrupt)
+        monkeypatch.setattr(_Progress, "on_step_begin", interrupt)
         return run("amr run -o out", path)
 
     assert killed_at(1, 2).status == 130
     assert "Resuming from update 2" in killed_at(5, 0).err
-    first, _, *generators = lessons
+    first, _, *generators = specs
     assert {text for _, text in (*first.train, *first.dev)} == {
         "Ana Lima não comprou 3 pães da padaria ?",
         "O rio é fundo e secou .",
         "O rio ficou .",
         "Choveu .",
     }
-    assert {lesson.base.folder() for lesson in generators} == set(tmp_path.glob("out/steps/pretrained-*"))
+    assert {spec.base.folder() for spec in generators} == set(tmp_path.glob("out/steps/pretrained-*"))
     early = {path.parent.name: json.loads(path.read_bytes()) for path in tmp_path.glob("out/finished/*/scores.json")}
     splits = {name: list(stored["scores"]) for name, stored in early.items()}
     assert splits == {"baseline.seed-1": ["dev", "test"], "oversampling-1.seed-1": ["dev"]}
 
     assert run("amr run -o out", path).status == 0
-    assert len(lessons) == 6
+    assert len(specs) == 6
     final = json.loads((tmp_path / "out/report/scores.json").read_bytes())
     assert final["pretraining"]["updates"] == 3
     assert final["arms"][0]["runs"] == [early["baseline.seed-1"]["run"]]

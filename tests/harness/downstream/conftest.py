@@ -1,15 +1,15 @@
 import pytest
 
-from harness.downstream import labelled as data
 from harness.downstream import split as splitting
-from harness.downstream.linear import Linear
+from harness.downstream.classifiers import LinearClassifier
+from harness.downstream.split import read_table
 from tests.harness.support import labelled, reworded
 
 
 @pytest.fixture
 def split(write):
     """That of data.jsonl, which lies in the test's folder beside its pool's paraphrases, made.txt."""
-    made = splitting.make(data.read_table(str(write("data.jsonl", labelled()))), "data")
+    made = splitting.make(read_table(str(write("data.jsonl", labelled()))), "data")
     write("made.txt", [line for text in made.sources for line in reworded(text)])
     return made
 
@@ -17,9 +17,9 @@ def split(write):
 @pytest.fixture
 def trained(monkeypatch):
     """Each training set that the linear classifier was given."""
-    sets, real = [], Linear.__call__
+    sets, real = [], LinearClassifier.__call__
     monkeypatch.setattr(
-        Linear, "__call__", lambda self, train, *rest: (sets.append(train), real(self, train, *rest))[1]
+        LinearClassifier, "__call__", lambda self, task, *rest: (sets.append(task.train), real(self, task, *rest))[1]
     )
     return sets
 

@@ -74,7 +74,7 @@ def test_a_failed_requirement_exits_1_after_the_table(check):
 
 
 def test_a_run_resumes_and_a_change_is_never_stale(check, write, split, trained, monkeypatch):
-    real = experiment._Labels.do
+    real = experiment._ClassifierStep.do
 
     def until_three(step, device):
         if len(trained) == 3:
@@ -82,7 +82,7 @@ def test_a_run_resumes_and_a_change_is_never_stale(check, write, split, trained,
         real(step, device)
 
     with monkeypatch.context() as patch:
-        patch.setattr(experiment._Labels, "do", until_three)
+        patch.setattr(experiment._ClassifierStep, "do", until_three)
         assert check(CHEAP).status == 130
     assert check(CHEAP).out == check(f"{CHEAP} -o afresh").out
     assert len(trained) == 16
@@ -91,19 +91,15 @@ def test_a_run_resumes_and_a_change_is_never_stale(check, write, split, trained,
     assert len(trained) == 20
 
 
-def test_the_papers_protocol_keeps_the_filters_three_best(check, write, split, trained):
-    def made(text):
-        return [text, f"not {text}", "The moon is far away.", f"{text} please", " ".join(text.split()[::-1])]
-
-    write("mixed.jsonl", [{"source": text, "predictions": made(text)} for text in split.sources])
-    document = check("--paraphrases mixed.jsonl --arms filter --size 3 --seeds 1 --filter-min 0 --format json").json
-    sources = [text for text, _ in trained[0][::4]]
-    result = paraeval.score(list(map(made, sources)), sources=sources, metrics=["filter"])["filter"]
-    for at, source in enumerate(sources):
-        scores = dict(zip(made(source), result.segments[5 * at : 5 * at + 5], strict=True))
-        kept = [scores[text] for text, _ in trained[0][4 * at + 1 : 4 * at + 4]]
-        assert kept == near(sorted(scores.values(), reverse=True)[:3], 1e-3)
-    assert result.signature in document["signatures"]
+def test_the_papers_protocol_keeps_the_three_best_however_low_with_copies_and_duplicates(
+    check, write, split, trained, graded
+):
+    first, *others = split.sources
+    rows = [{"source": text, "predictions": [text, "so", "well then so", "well then so"]} for text in others]
+    write("mixed.jsonl", [{"source": first, "predictions": [first, "so"]}, *rows])
+    document = check("--paraphrases mixed.jsonl --arms filter --seeds 1 --filter-min 0 --format json").json
+    assert [text for text, _ in trained[0][:7]] == [first, "so", first, others[0], *["well then so"] * 2, "so"]
+    assert document["signatures"][2].startswith("filter|")
 
 
 def test_the_filters_options_count_and_no_run_serves_another_choice(check, write, split, trained, graded):

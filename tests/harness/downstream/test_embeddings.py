@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from harness.downstream.embeddings import Vectors
+from harness.downstream.classifiers import SentenceVectors
 from harness.downstream.split import Size
 from paraeval import ParaevalWarning
 from paraeval.models.checkpoints import MINILM, resolve
@@ -36,8 +36,8 @@ def test_accuracy_is_that_of_logistic_regression_on_minilm_with_c_chosen_on_dev(
 def test_vectors_come_from_the_cache_with_their_warning(tiny, monkeypatch):
     texts = ["a dog", "soup " * 600, "a dog"]
     with pytest.warns(ParaevalWarning, match="only the start of 1 long text"):
-        first = Vectors(str(tiny("bert")), "en", cache=True)(texts, "cpu")
+        first = SentenceVectors(str(tiny("bert")), "en", cache=True)(texts, "cpu")
     monkeypatch.setattr(Models, "run", lambda self, checkpoint, task, texts: [None for _ in texts])
     with pytest.warns(ParaevalWarning, match="only the start of 1 long text"):
-        assert np.array_equal(Vectors(str(tiny("bert")), "en", cache=True)(texts, "cpu"), first)
+        assert np.array_equal(SentenceVectors(str(tiny("bert")), "en", cache=True)(texts, "cpu"), first)
     assert np.linalg.norm(first, axis=1).tolist() == near([1, 1, 1], 1e-5)

@@ -3,7 +3,7 @@ import pandas
 import pytest
 from scipy import stats
 
-from harness.downstream.gains import gain
+from harness.downstream.report import gain
 from tests.support import near
 
 

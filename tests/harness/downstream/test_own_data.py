@@ -8,7 +8,7 @@ import pytest
 import harness
 import paraeval
 from harness.downstream import split as splitting
-from harness.downstream.labelled import Example
+from harness.downstream.split import Example
 from tests.chat_server import MODEL
 from tests.harness.support import labelled, reworded
 from tests.support import near

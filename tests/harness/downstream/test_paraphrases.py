@@ -43,7 +43,7 @@ def test_rows_that_do_not_match_the_pool_are_refused_with_the_cause(read, split)
     rows = [{"source": text, "prediction": f"so {text}"} for text in split.sources]
     for content, told in [
         ([*rows, {"source": "a stranger", "prediction": "x"}], "line 61: the source 'a stranger' is not in the pool"),
-        ([{"source": split.test[0].text, "prediction": "x"}], "no paraphrase of a text of the pool"),
+        ([{"source": split.test[0].text, "prediction": "x"}], "no paraphrase of a training text"),
         ([{"prediction": "x"}], "no source column"),
     ]:
         with pytest.raises(InputError, match=told):
@@ -57,7 +57,7 @@ def test_a_table_may_lack_sources_and_nothing_held_out_gets_through(read, split)
         assert read("a.jsonl", rows) == [[], *([f"so {text}"] for text in split.sources[1:])]
     told = " ".join(str(warning.message) for warning in caught)
     assert "1 paraphrase of dev and test texts" in told
-    assert "no paraphrase for 1 of the pool's 60" in told
+    assert "no paraphrase for 1 of 60 texts" in told
     assert "1 paraphrase close to a dev or test text" in told
 
 

@@ -4,12 +4,10 @@ import random
 import pytest
 from hypothesis import given, strategies
 
-from harness.downstream import labelled as data
 from harness.downstream import split as splitting
-from harness.downstream.labelled import Example
-from harness.downstream.split import Size
-from harness.runs.folders import digest
-from harness.training import texts
+from harness.downstream.split import STACKOVERFLOW_FILES, Example, Size, read_table, stackoverflow
+from harness.training.leakage import split_keys
+from harness.training.runs import digest
 from tests import support
 from tests.harness.support import labelled
 
@@ -19,13 +17,13 @@ def classes(examples):
 
 
 def test_stackoverflow_has_the_papers_sizes_in_even_classes():
-    support.data(data.STACKOVERFLOW_FILES[0])
-    examples = data.stackoverflow()
+    support.data(STACKOVERFLOW_FILES[0])
+    examples = stackoverflow()
     split = splitting.make(examples, "stackoverflow")
     parts = split.pool, split.dev, split.test
     assert len(examples) == 20000
     assert list(map(len, parts)) == [3000, 1000, 2000]
-    assert len(texts.keys(example.text for part in parts for example in part)) == 6000
+    assert len(split_keys(example.text for part in parts for example in part)) == 6000
     assert all(abs(count - len(part) / 20) <= 1 for part in parts for count in classes(part).values())
     assert set(classes(split.pool[place] for place in split.drawn(Size(500), 1)).values()) == {25}
     assert sum("haskell" in text.lower() for text, label in examples if label == "haskell") > 500
@@ -39,7 +37,7 @@ def test_parts_are_apart_and_stratified_whatever_the_order_and_the_repeats(count
     split = splitting.make(examples, "data")
     assert split == splitting.make(random.Random(seed).sample(examples, len(examples)), "data")
     used = [example.text for part in (split.pool, split.dev, split.test) for example in part]
-    assert len(used) == len(texts.keys(used)) == sum(counts)
+    assert len(used) == len(split_keys(used)) == sum(counts)
     for part in (split.pool, split.dev, split.test):
         shares = [classes(part)[str(label)] - count * len(part) / sum(counts) for label, count in enumerate(counts)]
         assert max(map(abs, shares)) <= len(counts)
@@ -117,5 +115,5 @@ def test_a_label_in_two_spellings_is_refused_in_one_file_or_across_two(run, writ
 
 def test_labels_that_differ_in_a_sign_are_classes_of_their_own():
     labels = ["1", "-1", "1.5", "15", "A", "A-", "C", "C++"]
-    examples = data.read_table([{"text": f"text\0{label}", "label": label} for label in labels])
+    examples = read_table([{"text": f"text\0{label}", "label": label} for label in labels])
     assert examples == [(f"text {label}", label) for label in labels]

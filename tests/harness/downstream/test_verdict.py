@@ -1,15 +1,13 @@
 import pytest
 
-from harness.downstream.gains import Gain
-from harness.downstream.results import Result
-from harness.downstream.verdict import verdict
+from harness.downstream.report import ArmResult, Gain, verdict
 
 NO_GAIN = "No gain is beyond the noise, so train on base."
 
 
 def row(arm, gain=None, p=0.01, size=10, examples=10):
     over_base = None if gain is None else Gain(gain, (gain - 1, gain + 1), p)
-    return Result(size, arm, examples, 50 + (gain or 0), None, [], over_base, None, 50)
+    return ArmResult(size, arm, examples, 50 + (gain or 0), None, [], over_base, None, 50)
 
 
 @pytest.mark.parametrize(

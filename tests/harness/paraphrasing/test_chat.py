@@ -10,10 +10,10 @@ from hypothesis import given, strategies
 
 import harness
 import paraeval
-from harness.paraphrasing import prompts
-from harness.paraphrasing.generators import Step
+from harness.paraphrasing.config import ParaphraseConfig
+from harness.paraphrasing.generators import PARAPHRASE
 from harness.paraphrasing.paraphraser import Paraphraser
-from harness.paraphrasing.recipes import Paraphrasing
+from harness.paraphrasing.strategies import Stage
 from tests.chat_server import KEY, MODEL, Choice, error
 from tests.harness.support import labelled, small_grid
 
@@ -148,7 +148,7 @@ def test_a_prompt_file_replaces_the_default(paraphrase, write, chat_server):
     strategies.lists(strategies.sampled_from(["{", "}", "{text}", "{n}", "{0}", "\\1", "%s", "$x", " a"])).map("".join)
 )
 def test_a_source_stays_text_in_any_prompt(source):
-    filled = prompts.PARAPHRASE.fill(Step(MODEL, "en", "en", beams=1), source, 5)
+    filled = PARAPHRASE.fill(Stage(MODEL, "en", "en", beams=1), source, 5)
     assert filled.endswith(f"<text>\n{source}\n</text>")
 
 
@@ -319,7 +319,7 @@ def test_extra_fields_reach_the_server_and_tell_runs_apart(paraphrase, chat_serv
     harness.paraphrase(SOURCES, n=1, model=MODEL, endpoint=chat_server.url, extra_body={"top_k": 20})
     assert [body["top_k"] for body in chat_server.requests] == [20] * 3  # The second run is cached.
     plain, extended = (
-        Paraphraser.of(Paraphrasing(model=MODEL, endpoint=chat_server.url, extra_body=body), "en", 1).identity
+        Paraphraser.of(ParaphraseConfig(model=MODEL, endpoint=chat_server.url, extra_body=body), "en", 1).identity
         for body in ("", '{"top_k":20}')
     )
     assert plain != extended

@@ -64,9 +64,7 @@ def test_a_text_too_long_for_the_model_fails_alone(tiny_chat):
 
 def test_the_command_knows_a_chat_model_by_its_files(run, write, tiny_chat, tmp_path):
     write("src.txt", ["Hi there."])
-    assert (
-        "a reply stopped unfinished at 3 tokens" in run("paraphrase src.txt --max-length 3 --model", tiny_chat[0]).err
-    )
+    assert "it stopped unfinished at 3 tokens" in run("paraphrase src.txt --max-length 3 --model", tiny_chat[0]).err
     shutil.copytree(tiny_chat[0], "base", ignore=shutil.ignore_patterns("*.jinja"))
     assert "has no chat template" in run("paraphrase src.txt --model base").error
 

@@ -4,11 +4,11 @@ import shutil
 import pytest
 
 from harness.paraphrasing import strategies
+from harness.paraphrasing.config import ParaphraseConfig
 from harness.paraphrasing.paraphraser import Paraphraser
-from harness.paraphrasing.recipes import Paraphrasing
-from harness.runs.folders import digest
 from harness.runs.settings import updated
-from harness.training import texts
+from harness.training.leakage import split_keys, split_pairs
+from harness.training.runs import digest
 from paraeval.models.checkpoints import resolve
 from tests.harness.support import manifest
 
@@ -22,7 +22,7 @@ def _sources(write):
 
 
 def test_the_defaults_are_the_papers_models():
-    assert [step.model for step in strategies.steps(Paraphrasing("pivot-paraphrase"), "pt-BR")] == [
+    assert [step.model for step in strategies.stages(ParaphraseConfig("pivot-paraphrase"), "pt-BR")] == [
         "Helsinki-NLP/opus-mt-ROMANCE-en",
         "Vamsi/T5_Paraphrase_Paws",
         "Helsinki-NLP/opus-mt-en-ROMANCE",
@@ -91,7 +91,7 @@ def test_a_text_that_the_model_cannot_write_gets_no_paraphrase(run, write, t5):
         ("--lang ja --strategy back-translation", "no default translator from en to ja"),
         ("--tries 2", "Give --min too"),
         ("--set filter.strict=true", "--set has no part without --min"),
-        ("--min 30", "from 0 to 5"),
+        ("--min 30", "filter is at most 5"),
         ("--model T5 --temperature 0.5", "is no chat model"),
         ("--endpoint http://127.0.0.1:1/v1", "needs a model"),
         ("-n 30", "--beams"),
@@ -105,7 +105,7 @@ def test_refusals(run, t5, flags, problem):
 
 
 def test_the_identity_of_stored_paraphrases_is_as_it_was_released(t5):
-    identity = Paraphraser.of(updated(Paraphrasing(), {"model": t5, "top_p": 1}), "pt", 5).identity
+    identity = Paraphraser.of(updated(ParaphraseConfig(), {"model": t5, "top_p": 1}), "pt", 5).identity
     searching = {"beams": 20, "translation_beams": 5, "sample": False, "top_k": 120, "top_p": 1.0}
     settings = {"strategy": "direct", "prefix": "", "pivot": "", **searching, "max_length": 80, "batch_size": 32}
     released = {"task": "paraphrases", "version": 1, "lang": "pt", "settings": settings, "count": 5, "seed": None}
@@ -152,7 +152,7 @@ def test_a_paraphraser_learns_from_pairs(run, write, t5, tmp_path):
 
 
 def test_dev_pairs_share_no_text_with_training():
-    train, dev = texts.split_pairs([(f"Text {n}", f"text {n + 1}.") for n in range(200)], "pairs")
+    train, dev = split_pairs([(f"Text {n}", f"text {n + 1}.") for n in range(200)], "pairs")
     assert len(dev) == 10
     assert len(train) >= 170
-    assert not texts.keys(text for pair in train for text in pair) & texts.keys(text for pair in dev for text in pair)
+    assert not split_keys(text for pair in train for text in pair) & split_keys(text for pair in dev for text in pair)

@@ -2,15 +2,13 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness.paraphrasing.generators import Step
-from harness.paraphrasing.languages import english_name
-from harness.paraphrasing.translators import default_translator, translation_prefix
+from harness.paraphrasing.strategies import Stage, default_translator, english_name, translation_prefix
 from paraeval import InputError, ModelError
 
 
 def prefix(lang, codes, stated=""):
     tokenizer = SimpleNamespace(get_vocab=lambda: [f">>{code}<<" for code in codes.split()], target_lang=stated)
-    return translation_prefix(Step("marian", "en", lang, beams=1), "marian", tokenizer)
+    return translation_prefix(Stage("marian", "en", lang, beams=1), "marian", tokenizer)
 
 
 @pytest.mark.parametrize(

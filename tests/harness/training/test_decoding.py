@@ -3,9 +3,9 @@ import dataclasses
 import pytest
 
 from harness.training import model
+from harness.training.config import PLAIN
 from harness.training.decoding import Decoder
-from harness.training.model import Card
-from harness.training.recipes import PLAIN
+from harness.training.model import ModelCard
 
 pytestmark = pytest.mark.filterwarnings("ignore::paraeval.ParaevalWarning")
 
@@ -24,7 +24,7 @@ def decode(t5, monkeypatch):
 
     def outputs(texts, **keywords):
         decoder = Decoder(model.find(str(t5)), "cpu", **keywords)
-        card = Card("paraphraser", "en", "", max_source=12)
+        card = ModelCard("paraphraser", "en", "", max_source=12)
         return [best for (best,) in decoder(texts, card, dataclasses.replace(PLAIN, beams=1))]
 
     monkeypatch.setattr(Decoder, "_generate", repeat)
@@ -43,4 +43,4 @@ def test_paraphrase_writes_no_unfinished_text(run, write, t5):
     write("src.txt", ["the cat slept"])
     outcome = run(f"paraphrase src.txt -n 1 --max-length 4 --model {t5}")
     assert "stopped unfinished" in outcome.err
-    assert not any(row["prediction"] for row in outcome.rows)
+    assert (outcome.status, outcome.out) == (2, "")

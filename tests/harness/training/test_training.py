@@ -7,9 +7,10 @@ import shutil
 import filelock
 import pytest
 
-from harness.amr.corpus import Reader
+from harness.amr.corpus import GraphReader
 from harness.amr.linear import linearise, unaligned
-from harness.training import fitting, model, vocabulary
+from harness.training import model, vocabulary
+from harness.training.trainer import _Progress
 from paraeval.models.checkpoints import MINILM, resolve
 from tests.harness.support import GRAPHS, SENTENCES, corpus, manifest
 from tests.support import ROOT, near
@@ -38,8 +39,8 @@ def test_a_parser_learns_its_corpus(run, train, write):
     word = "1\tO\to\tDET\t_\t_\t2\tdet\t_\t_"
     treebank = ["# sent_id = CP1", "# text = Outra.", word, "", "# sent_id = CF1", "# text = O gato dormiu.", word]
     run("amr parse --model m --ids CF -o out.txt", write("bank.conllu", treebank))
-    (graph,) = Reader()("out.txt")
-    assert (graph.sentence, graph.node) == ("O gato dormiu.", unaligned(Reader()(str(GRAPHS))[1].node))
+    (graph,) = GraphReader()("out.txt")
+    assert (graph.sentence, graph.node) == ("O gato dormiu.", unaligned(GraphReader()(str(GRAPHS))[1].node))
 
 
 def test_it_stops_early_and_keeps_the_model_with_the_lowest_dev_perplexity(train, write, tmp_path):
@@ -51,7 +52,7 @@ def test_it_stops_early_and_keeps_the_model_with_the_lowest_dev_perplexity(train
     assert results["updates"] == results["best_update"] + 2 < 40
     network, tokenizer = model.load(resolve(str(tmp_path / "m")))
     total = tokens = 0
-    for graph in Reader()(str(dev)):
+    for graph in GraphReader()(str(dev)):
         batch = tokenizer(f"gerar texto desde amr: {linearise(graph.node)}", text_target=graph.sentence)
         loss = network(**{key: torch.tensor([batch[key]]) for key in ("input_ids", "labels")}).loss.item()
         total, tokens = total + loss * len(batch["labels"]), tokens + len(batch["labels"])
@@ -67,7 +68,7 @@ def test_a_killed_run_resumes_to_the_same_model(run, train, monkeypatch, tmp_pat
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(fitting._Progress, "on_step_begin", interrupt)
+        patch.setattr(_Progress, "on_step_begin", interrupt)
         assert train(f"-o m {flags}").status == 130
     (tmp_path / "m/checkpoints/checkpoint-6").mkdir()  # As a kill in mid-write leaves it.
     assert "has not finished" in run("amr generate --model m", GRAPHS).error

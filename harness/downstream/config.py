@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from harness.runs.settings import setting
-from harness.training.schedule import Schedule
+from harness.training.config import Schedule
 
 BASE = "base"
 REPEATED = "repeated"
@@ -28,7 +28,7 @@ BERT = "google-bert/bert-base-uncased"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Choice:
+class FilterRules:
     """What the arm `filter` keeps. Each field is the flag `--filter-NAME`, and None where that was not given."""
 
     by: str | None = None
@@ -38,13 +38,13 @@ class Choice:
     max_overlap: float | None = None
 
 
-PAPERS_CHOICE = Choice(min=0)
+PAPERS_RULES = FilterRules(min=0)
 """The three that the Filter scores highest, however low. Copies and duplicates compete too."""
 
 
 @dataclass(frozen=True)
-class Tuning(Schedule):
+class ClassifierConfig(Schedule):
     max_length: int = setting(64, "Tokens of a text.", least=3)
 
 
-TUNING = Tuning(learning_rate=5e-5, batch_size=32, accumulation=1, epochs=10, patience=3)
+TUNING = ClassifierConfig(learning_rate=5e-5, batch_size=32, accumulation=1, epochs=10, patience=3)

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Literal, get_args
 
 from harness.runs.settings import setting
-from harness.training.recipes import Training
+from harness.training.config import TrainingConfig
 
 DIRECT = "direct"
 ONE_TO_ONE = "back-translation"
@@ -16,16 +17,20 @@ STRATEGIES = (DIRECT, ONE_TO_ONE, ONE_TO_MANY, VIA_PARAPHRASE)
 TASK = "paraphraser"
 PREFIX = "paraphrase:"
 ENGLISH_PARAPHRASER = "Vamsi/T5_Paraphrase_Paws"
-TRAINING = Training(epochs=3, batch_size=32, accumulation=1, max_source=80)
+TRAINING = TrainingConfig(epochs=3, batch_size=32, accumulation=1, max_source=80)
 USUAL_COUNT = 5
 USUAL_TRIES = 3
 USUAL_LENGTH = 80
 MODEL_SETTINGS = ("model", "to_pivot", "from_pivot")
 CHAT_SETTINGS = ("endpoint", "extra_body", "prompt", "temperature", "concurrency", "timeout")
 
+Criterion = Literal["meteor", "bleu", "ter", "filter"]
+"""What ranks a sentence's paraphrases."""
+CRITERIA: tuple[Criterion, ...] = get_args(Criterion)
+
 
 @dataclass(frozen=True)
-class Paraphrasing:
+class ParaphraseConfig:
     strategy: str = setting(DIRECT, "How to paraphrase.", choices=STRATEGIES)
     model: str = setting("", f"A chat or encoder-decoder model; for English, {ENGLISH_PARAPHRASER} by default.")
     endpoint: str = setting("", "The base URL of an OpenAI-compatible server that has the model.", metavar="URL")
@@ -38,8 +43,8 @@ class Paraphrasing:
     pivot: str = setting("", "The language in between; by default English, and French for English.")
     to_pivot: str = setting("", "The translator into it; by default the chat model, or OPUS-MT's.")
     from_pivot: str = setting("", "The translator back; by default the chat model, or OPUS-MT's.")
-    beams: int = setting(20, "Beam size of the step that makes several candidates.", least=1, most=1000)
-    translation_beams: int = setting(5, "Beam size of the steps that make one.", least=1, most=1000)
+    beams: int = setting(20, "Beam size of the stage that makes several candidates.", least=1, most=1000)
+    translation_beams: int = setting(5, "Beam size of the stages that make one.", least=1, most=1000)
     sample: bool = setting(False, "Sample the candidates, in place of beam search. A chat model always does.")
     top_k: int = setting(120, "With --sample: how many tokens compete; 0 is all.")
     top_p: float = setting(0.98, "In sampling: how much probability competes.", least=0.001, most=1)

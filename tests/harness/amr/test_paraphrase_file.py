@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from harness.amr.corpus import Reader
+from harness.amr.corpus import GraphReader
 
 
 def graphs(*pairs):
@@ -23,7 +23,9 @@ def augment(run, write):
         outcome = run(command, write(name, content))
         if outcome.status:
             return outcome.error, None
-        return outcome.err, {graph.sentence: graph.paraphrases for graph in Reader()("out.txt") if graph.paraphrases}
+        return outcome.err, {
+            graph.sentence: graph.paraphrases for graph in GraphReader()("out.txt") if graph.paraphrases
+        }
 
     return paraphrases
 
@@ -52,9 +54,9 @@ def test_every_layout_gives_the_same(augment, name, content):
         ("b,luar", "whose id several graphs have"),
         ("c,brisa", "whose id a dev or test graph has too"),
         ("c#1,brisa", "whose id a dev or test graph has too"),
-        ("f,garoa", "of dev or test graphs"),
-        ("d,firmamento", "of dev or test graphs"),
-        ("a,CHUVA.", "with the text of a dev or test sentence"),
+        ("f,garoa", "of dev and test texts"),
+        ("d,firmamento", "of dev and test texts"),
+        ("a,CHUVA.", "close to a dev or test text"),
     ],
 )
 def test_what_is_unknown_ambiguous_or_held_out_is_left_out_and_named(augment, row, why):
@@ -71,7 +73,7 @@ def test_what_is_unknown_ambiguous_or_held_out_is_left_out_and_named(augment, ro
 def test_a_split_or_a_source_settles_an_id_that_the_test_set_has_too(augment, content):
     told, kept = augment("p.csv", content)
     assert kept == {"Rio": ("riacho",)}
-    assert "Left out 1 paraphrase of dev or test graphs" in told
+    assert "Left out 1 paraphrase of dev and test texts" in told
 
 
 def test_min_keeps_the_filters_choice(augment, graded):
@@ -80,8 +82,8 @@ def test_min_keeps_the_filters_choice(augment, graded):
 
 
 def test_refusals(augment):
-    assert "has no paraphrase for these graphs" in augment("p.csv", "id,paraphrase\n" + "other,astro\n" * 5)[0]
+    assert "has no paraphrase of a training text" in augment("p.csv", "id,paraphrase\n" + "other,astro\n" * 5)[0]
     assert "p.json, line 2: the paraphrases of c" in augment("p.json", '{"a": ["astro"],\n"c": [1]}')[0]
-    assert "has no paraphrase for these graphs" in augment("p.csv", "id,paraphrase\na,\n")[0]
+    assert "has no paraphrase of a training text" in augment("p.csv", "id,paraphrase\na,\n")[0]
     assert "header" in augment("p.txt", "a\tastro\n" * 5)[0]
     assert "higher is better" in augment("p.csv", "id,paraphrase\na,astro\n", "--by ter --min 3")[0]

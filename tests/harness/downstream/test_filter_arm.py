@@ -7,11 +7,11 @@ import pytest
 
 import harness
 import paraeval
-from harness.downstream.arms import Draw, Material
-from harness.downstream.choosing import Chooser, Scores, margins
-from harness.downstream.labelled import Example
-from harness.downstream.recipes import Choice
+from harness.downstream.config import FilterRules
+from harness.downstream.experiment import AugmentedPool, FilterArm, TrainingSample, margins
+from harness.downstream.split import Example
 from paraeval.jobs.configuration import Setup
+from paraeval.jobs.selector import Candidate
 from tests.support import near
 
 
@@ -69,16 +69,17 @@ def test_a_minimum_that_no_score_meets_is_refused(check, made):
 @pytest.mark.parametrize(
     ("choice", "kept"),
     [
-        (Choice(), ["a", "b", "c"]),
-        (Choice(top=9), ["a", "b", "c", "d"]),
-        (Choice(min=2), ["a", "b", "c", "d", "e"]),
-        (Choice(by="filter", min=0), ["a", "b", "c"]),
-        (Choice(min=0), ["a", "A!", "b"]),
+        (FilterRules(), ["a", "b", "c"]),
+        (FilterRules(top=9), ["a", "b", "c", "d"]),
+        (FilterRules(min=2), ["a", "b", "c", "d", "e"]),
+        (FilterRules(by="filter", min=0), ["a", "b", "c"]),
+        (FilterRules(min=0), ["a", "A!", "b"]),
     ],
 )
 def test_the_shipped_filter_asks_for_3_unless_a_minimum_is_given(split, choice, kept):
-    scores = Scores({0: [("a", 5), ("A!", 4.5), ("b", 4), ("c", 3.5), ("d", 3), ("e", 2)], 1: [("f", 1)]}, None)
-    found = Chooser(choice, Setup()).filled(Draw([0, 1], 1), split, scores).kept
+    graded = [("a", 5), ("A!", 4.5), ("b", 4), ("c", 3.5), ("d", 3), ("e", 2)]
+    scores = {0: [Candidate(at, *each) for at, each in enumerate(graded)], 1: [Candidate(0, "f", 1)]}
+    found = FilterArm(choice, Setup()).select(TrainingSample([0, 1], 1), split, scores).kept
     assert found == {0: kept, 1: ["f"] if choice.min == 0 else []}
 
 
@@ -92,7 +93,7 @@ def test_every_arm_trains_on_the_texts_that_were_graded(check, split, write, tra
 
 
 def test_a_text_without_paraphrases_needs_no_filter(split):
-    assert Chooser(Choice(), Setup()).scores(Material(split, [[]] * 60), [4]) == Scores({4: []}, None)
+    assert FilterArm(FilterRules(), Setup()).score(AugmentedPool(split, [[]] * 60), [4]) == {4: []}
 
 
 def test_a_margin_is_the_cosine_with_the_own_class_less_that_with_the_nearest_other():
