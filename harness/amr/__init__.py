@@ -3,5 +3,3 @@
 Corpora are read, linearised and extended with paraphrases; generators and parsers are trained on them; and `grid`
 runs a whole experiment from a TOML file.
 """
-
-__all__ = ["augment", "corpus", "grid", "linear", "systems", "treebanks"]

@@ -2,5 +2,3 @@
 
 `paraeval --help` imports them all, so anything heavy is imported inside the command that needs it.
 """
-
-__all__: list[str] = []

@@ -4,5 +4,3 @@ Labelled texts are split once. Each arm adds something to the training texts, a 
 arm and seed, and the gains get intervals. `job` is what `paraeval downstream` and `harness.check_downstream` call.
 `benchmark` is the fixed form that the leaderboard ranks by.
 """
-
-__all__ = ["benchmark", "config", "job", "labelled", "report", "split"]

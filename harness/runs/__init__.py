@@ -1,3 +1,1 @@
 """What every experiment stands on: settings, run folders that resume, the scheduler, and the progress log."""
-
-__all__ = ["settings"]

@@ -1,3 +1,4 @@
+import functools
 import json
 
 import pytest
@@ -12,6 +13,7 @@ def marian(tmp_path_factory):
     import torch
     import transformers
 
+    @functools.cache
     def save(*targets):
         folder = tmp_path_factory.mktemp("marian")
         with (folder / "pieces.spm").open("wb") as file:

@@ -27,6 +27,7 @@ def specs(monkeypatch):
     return taught
 
 
+@pytest.mark.slow
 def test_every_strategy_runs_through_to_the_report(run, write, t5, marian, tmp_path, specs):
     write("news.txt", ["O sol saiu.", "Ana saiu."])
     translators = f'to_pivot = "{marian("en")}"\nfrom_pivot = "{marian("pt", "es")}"\nmax_length = 8\nbeams = 3'
@@ -52,7 +53,7 @@ def test_every_strategy_runs_through_to_the_report(run, write, t5, marian, tmp_p
         updates = 60
         max_target = 40
     """
-    outcome = run("amr run", small_grid(tmp_path, t5, strategies))
+    outcome = run("amr run", small_grid(tmp_path, t5, strategies, updates=2))
     assert outcome.status == 0, outcome.err
     assert outcome.err.startswith("7 arms × 1 seed = 7 runs.")
     scores = json.loads((tmp_path / "runs/grid/report/scores.json").read_text(encoding="utf-8"))
@@ -62,12 +63,13 @@ def test_every_strategy_runs_through_to_the_report(run, write, t5, marian, tmp_p
     assert examples["back-translation-n"] > 6
     assert scores["parsers"]["parsing"]["annotated"]["sentences"] == 1
     assert 0 < scores["parsers"]["parsing"]["test"]["smatch"] < 100
-    assert {arm["runs"][0]["updates"] for arm in scores["arms"]} == {12}
+    assert {arm["runs"][0]["updates"] for arm in scores["arms"]} == {2}
     assert not list(tmp_path.rglob("*.safetensors"))
     seen = {text for spec in specs for pair in (*spec.train, *spec.dev) for text in pair}
     assert not split_keys(seen) & split_keys(graph.sentence for graph in GraphReader()("test.txt"))
 
 
+@pytest.mark.models
 def test_the_tables_choose_on_dev_and_score_as_sacrebleu_does(run, t5, tmp_path, monkeypatch, specs):
     def longer_and_longer(self, sentences):
         return [Rewrites(["gato comprou", *(f"{'ai ' * n}{text}" for n in range(1, self.count))]) for text in sentences]
@@ -85,7 +87,7 @@ def test_the_tables_choose_on_dev_and_score_as_sacrebleu_does(run, t5, tmp_path,
         strategy = "direct"
         count = 2
     """
-    outcome = run("amr run -o out", small_grid(tmp_path, t5, strategies, "seeds = [1, 2]"))
+    outcome = run("amr run -o out", small_grid(tmp_path, t5, strategies, "seeds = [1, 2]", updates=6))
     assert outcome.status == 0, outcome.err
     report = tmp_path / "out/report"
     arms = {arm["name"]: arm for arm in json.loads((report / "scores.json").read_text(encoding="utf-8"))["arms"]}
@@ -121,8 +123,11 @@ def test_the_tables_choose_on_dev_and_score_as_sacrebleu_does(run, t5, tmp_path,
     assert (tmp_path / "out/study/rate.html").exists()
 
 
+@pytest.mark.slow
 def test_only_what_is_missing_or_changed_is_done_again(run, t5, tmp_path, specs, decoded):
-    path = small_grid(tmp_path, t5, "[strategies.oversampling]\ncounts = 1", "seeds = [1]\nkeep_models = true")
+    path = small_grid(
+        tmp_path, t5, "[strategies.oversampling]\ncounts = 1", "seeds = [1]\nkeep_models = true", updates=1
+    )
 
     def work(old="", new=""):
         path.write_text(path.read_text(encoding="utf-8").replace(old, new), encoding="utf-8")
@@ -138,7 +143,7 @@ def test_only_what_is_missing_or_changed_is_done_again(run, t5, tmp_path, specs,
     assert work("counts = 1", "counts = 2") == (1, 1)
     assert [each.name for each in tmp_path.glob("out/report/corpora/*")] == ["oversampling-2.train.txt"]
     assert (tmp_path / "out/report/notes.txt").exists()
-    assert work("updates = 12", "updates = 2") == (2, 2)
+    assert work("updates = 1", "updates = 2") == (2, 2)
     (tmp_path / "dev.txt").write_text((tmp_path / "dev.txt").read_text().replace("saiu .", "foi ."))
     assert work() == (2, 2)
 
@@ -159,6 +164,7 @@ def test_a_report_from_a_retired_filter_is_not_written_over(run, write, tmp_path
     assert "Rename that folder to keep them" in run("amr run -o out", small_grid(tmp_path, "model")).error
 
 
+@pytest.mark.slow
 def test_a_file_gives_an_arm_for_all_its_paraphrases_and_one_for_the_filters_choice(
     run, write, t5, tmp_path, specs, graded
 ):
@@ -176,6 +182,7 @@ def test_a_file_gives_an_arm_for_all_its_paraphrases_and_one_for_the_filters_cho
     assert [arm["name"] for arm in arms if arm["chosen"]] == ["baseline", "mine all", "mine filter min 3"]
 
 
+@pytest.mark.slow
 def test_an_english_corpus_runs(run, t5, tmp_path, specs):
     path = small_grid(tmp_path, t5, top='lang = "en"\nseeds = 1')
     text = path.read_text(encoding="utf-8").replace("updates = 12", "updates = 1")
@@ -187,6 +194,7 @@ def test_an_english_corpus_runs(run, t5, tmp_path, specs):
     assert len(lines(tmp_path / "runs/grid/report/outputs/baseline.seed-1.test.txt")) == 143
 
 
+@pytest.mark.slow
 def test_a_dry_run_of_the_papers_grid_loads_and_writes_nothing(tmp_path):
     report = "import atexit, sys; atexit.register(lambda: print('torch' in sys.modules))"
     script = f"{report}; from paraeval.cli.main import main; main()"

@@ -56,6 +56,7 @@ def test_whatever_is_restored_reads_as_penman(pieces):
         assert read.node == node
 
 
+@pytest.mark.slow
 def test_real_graphs_survive_the_loss_of_their_variables():
     graphs = GraphReader()(str(data("amrnews/test.txt")))
     assert smatch((restore(without_variables(graph.node)).node, graph.node) for graph in graphs).f1 > 99

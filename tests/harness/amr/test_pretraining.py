@@ -81,6 +81,7 @@ def test_a_broken_treebank_is_named_with_its_line(write, old, new, problem):
         treebanks.read_trees(str(write("bank.conllu", conllu().replace(old, new))), Files())
 
 
+@pytest.mark.slow
 def test_all_runs_start_from_one_pretraining_and_a_killed_grid_keeps_what_it_finished(
     run, write, t5, tmp_path, monkeypatch
 ):

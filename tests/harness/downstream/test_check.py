@@ -73,6 +73,7 @@ def test_a_failed_requirement_exits_1_after_the_table(check):
     assert "| repeated " in check(f"{CHEAP} --format markdown").out
 
 
+@pytest.mark.slow
 def test_a_run_resumes_and_a_change_is_never_stale(check, write, split, trained, monkeypatch):
     real = experiment._ClassifierStep.do
 
@@ -116,6 +117,7 @@ def test_the_filters_options_count_and_no_run_serves_another_choice(check, write
     assert found.signatures == strict["signatures"]
 
 
+@pytest.mark.slow
 def test_the_harness_paraphrases_the_pool_once(check, t5, decoded, split):
     for _ in range(2):
         (row,) = check(f"--paraphraser {t5} --arms all --split 6,6,6 --format json").json["results"]
@@ -124,6 +126,7 @@ def test_the_harness_paraphrases_the_pool_once(check, t5, decoded, split):
     assert row["train_size"] == 6 + sum(bool(text.strip()) for text in written)
 
 
+@pytest.mark.models
 def test_an_encoder_is_kept_at_its_best_check_and_labels_each_text(run, write, tiny, tmp_path):
     rows = [{"text": f"{word} " * (1 + n % 7) + str(n), "label": word} for word in ("dog", "soup") for n in range(40)]
     write("easy.jsonl", rows)
@@ -138,6 +141,7 @@ def test_an_encoder_is_kept_at_its_best_check_and_labels_each_text(run, write, t
     assert "Lower --max-length" in run(f"downstream easy.jsonl {flags} --arms base --max-length 999").err
 
 
+@pytest.mark.models
 def test_with_no_dev_an_encoder_makes_all_its_updates(run, write, tiny, tmp_path):
     rows = [{"text": f"{word} " * (1 + n % 7) + str(n), "label": word} for n in range(40) for word in ("dog", "soup")]
     write("train.jsonl", rows[:40])

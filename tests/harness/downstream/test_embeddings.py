@@ -8,6 +8,8 @@ from paraeval.models.checkpoints import MINILM, resolve
 from paraeval.models.loaded import Models
 from tests.support import near
 
+pytestmark = pytest.mark.models
+
 
 def mean_pooled(texts):
     """As all-MiniLM-L6-v2's model card computes its embeddings."""

@@ -104,6 +104,7 @@ def test_a_margin_is_the_cosine_with_the_own_class_less_that_with_the_nearest_ot
     assert found == near([-0.8 - 0.8, 0.8 - 0.6, 0.6 - 0.8])
 
 
+@pytest.mark.models
 def test_the_margin_drops_a_rewrite_that_strays_into_another_class_before_the_top_is_taken():
     data = {"text": ["play some jazz", "will it rain today"], "label": ["music", "weather"]}
     test = {"text": ["put on a song", "is it sunny"], "label": ["music", "weather"]}

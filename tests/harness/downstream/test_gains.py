@@ -15,6 +15,7 @@ def test_one_seed_is_a_paired_t_test_over_items():
     assert repeated.ci == near(found.ci)  # Seeds that add nothing narrow nothing.
 
 
+@pytest.mark.slow
 def test_several_seeds_follow_the_two_way_analysis_of_variance():
     from statsmodels.formula.api import ols
     from statsmodels.stats.anova import anova_lm

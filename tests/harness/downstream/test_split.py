@@ -16,6 +16,7 @@ def classes(examples):
     return collections.Counter(example.label for example in examples)
 
 
+@pytest.mark.slow
 def test_stackoverflow_has_the_papers_sizes_in_even_classes():
     support.data(STACKOVERFLOW_FILES[0])
     examples = stackoverflow()

@@ -223,6 +223,7 @@ def test_downstream_asks_again_for_the_sources_that_failed(run, write, chat_serv
     assert (row["train_size"], len(chat_server.requests)) == (6 + 6 * 5, 1)
 
 
+@pytest.mark.slow
 def test_a_grids_strategy_takes_a_server_and_a_prompt_beside_the_file(run, write, chat_server, t5, tmp_path):
     write("prompt.txt", "Reescreva. <text>\n{text}\n</text>")
     chat_server.reply = numbered

@@ -8,6 +8,8 @@ from harness.paraphrasing.local_chat import LocalChat
 from paraeval.models.chat import Chat, Request
 from paraeval.models.checkpoints import DISTILGPT2, resolve
 
+pytestmark = pytest.mark.models
+
 TEMPLATE = "{% for message in messages %}User: {{ message.content }}\n{% endfor %}Assistant:"
 
 

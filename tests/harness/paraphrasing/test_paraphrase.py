@@ -29,6 +29,7 @@ def test_the_defaults_are_the_papers_models():
     ]
 
 
+@pytest.mark.slow
 def test_output_goes_straight_into_score_and_filter(run, t5, tmp_path):
     line = f"paraphrase src.txt -n 3 {SHORT} --model {t5}"
     rows = run(line).rows
@@ -42,6 +43,7 @@ def test_output_goes_straight_into_score_and_filter(run, t5, tmp_path):
         assert "of 9 candidates for 3 sources" in run(f"filter {name} {flags} --by bleu").err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("strategy", "count"), [("back-translation", 1), ("back-translation-n", 3)])
 def test_back_translation_names_the_target_language_for_marian(run, marian, decoded, strategy, count):
     out, back = marian("en"), marian("fr", "pt", "pt_br", "es")
@@ -57,6 +59,7 @@ def test_back_translation_names_the_target_language_for_marian(run, marian, deco
     assert "not it. Choose" in run(f"paraphrase src.txt --lang it {flags}").err
 
 
+@pytest.mark.slow
 def test_the_pivot_is_paraphrased_in_between(run, t5, marian, decoded):
     flags = f"--strategy pivot-paraphrase -n 2 --to-pivot {marian('en')} --model {t5} --from-pivot {t5} {SHORT}"
     rows = run(f"paraphrase src.txt --lang pt {flags}").rows
@@ -67,11 +70,13 @@ def test_the_pivot_is_paraphrased_in_between(run, t5, marian, decoded):
     assert len(made) == 6
 
 
+@pytest.mark.slow
 def test_sampling_follows_the_seed(run, t5):
     one, again, other = (run(f"paraphrase src.txt --sample --seed {s} {SHORT} --model {t5}").rows for s in (1, 1, 2))
     assert one == again != other
 
 
+@pytest.mark.slow
 def test_a_text_that_the_model_cannot_write_gets_no_paraphrase(run, write, t5):
     write("mixed.txt", ["Close the door.", "Fly to São Paulo.", "Open it."])
     outcome = run(f"paraphrase mixed.txt -n 1 {SHORT} --model {t5}")
@@ -81,6 +86,7 @@ def test_a_text_that_the_model_cannot_write_gets_no_paraphrase(run, write, t5):
     assert "cannot write ã" in run(f"paraphrase src.txt --lang pt -n 1 {SHORT} --model {t5}").err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "problem"),
     [
@@ -104,6 +110,7 @@ def test_refusals(run, t5, flags, problem):
     assert problem in run(f"paraphrase src.txt {flags.replace('T5', str(t5))}").error
 
 
+@pytest.mark.slow
 def test_the_identity_of_stored_paraphrases_is_as_it_was_released(t5):
     identity = Paraphraser.of(updated(ParaphraseConfig(), {"model": t5, "top_p": 1}), "pt", 5).identity
     searching = {"beams": 20, "translation_beams": 5, "sample": False, "top_k": 120, "top_p": 1.0}
@@ -112,6 +119,7 @@ def test_the_identity_of_stored_paraphrases_is_as_it_was_released(t5):
     assert digest(identity) == digest(released | {"models": [resolve(str(t5)).label]})
 
 
+@pytest.mark.slow
 def test_a_models_own_search_settings_do_not_override_the_flags(run, t5, tmp_path):
     folder = shutil.copytree(t5, tmp_path / "opinionated")
     own = {"max_new_tokens": 30, "min_new_tokens": 20, "do_sample": True, "temperature": 0.1, "num_beams": 6}
@@ -123,6 +131,7 @@ def test_a_models_own_search_settings_do_not_override_the_flags(run, t5, tmp_pat
         assert opinionated == plain
 
 
+@pytest.mark.slow
 def test_output_grows_with_its_source_and_a_cut_is_told(run, write, marian):
     endless = marian("en")
     flags = f"--lang pt --strategy back-translation --to-pivot {endless} --from-pivot {marian('pt')}"
@@ -133,6 +142,7 @@ def test_output_grows_with_its_source_and_a_cut_is_told(run, write, marian):
     assert f"limit of {3 * tokens} tokens" in run(f"paraphrase src.txt {flags} --translation-beams 1").err
 
 
+@pytest.mark.slow
 def test_a_paraphraser_learns_from_pairs(run, write, t5, tmp_path):
     words = [("gato", "felino"), ("rio", "curso")] * 20
     pairs = [(f"{word} {number}", f"{other} {number % 7}") for number, (word, other) in enumerate(words)]

@@ -7,7 +7,7 @@ from harness.training.config import PLAIN
 from harness.training.decoding import Decoder
 from harness.training.model import ModelCard
 
-pytestmark = pytest.mark.filterwarnings("ignore::paraeval.ParaevalWarning")
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture

@@ -15,6 +15,8 @@ from paraeval.models.checkpoints import MINILM, resolve
 from tests.harness.support import GRAPHS, SENTENCES, corpus, manifest
 from tests.support import ROOT, near
 
+pytestmark = pytest.mark.slow
+
 PLAIN = "--no-repeat-ngram 0 --repetition-penalty 1"
 
 
@@ -125,12 +127,14 @@ def test_test_sentences_are_not_trained_on(train, write, tmp_path):
     assert manifest(tmp_path / "m")["results"]["examples"] == 3
 
 
+@pytest.mark.models
 def test_bad_settings_and_models_are_one_error(run, train):
     assert "--batch-size cannot be 0" in train("-o m --batch-size 0").error
     assert "--learning-rate cannot be nan" in train("-o m --learning-rate nan").error
     assert "encoder-decoder" in run("amr generate --model", MINILM, GRAPHS).error
 
 
+@pytest.mark.models
 def test_the_real_t5_vocabulary_writes_portuguese_once_extended(tmp_path):
     import transformers
 
@@ -169,7 +173,7 @@ def test_a_cut_vocabulary_splits_and_scores_its_texts_as_before(t5, tmp_path, ow
     assert cut.decode(cut("ir :ARG0")["input_ids"], skip_special_tokens=True) == "ir :ARG0"
 
 
-def test_a_model_trained_before_the_later_settings_keeps_its_identity(train, tmp_path):
+def test_optional_settings_that_are_off_leave_a_stored_models_identity_alone(train, tmp_path):
     train("-o m --epochs 1")
     released = manifest(ROOT / "tests/release/fixtures/stored/generator")["run"]
     fresh = manifest(tmp_path / "m")["run"]
