@@ -3,40 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import click
 
-from harness.cli import flags
-from harness.paraphrasing.config import TRAINING, USUAL_COUNT, USUAL_TRIES, ParaphraseConfig
-from paraeval.cli import console, options, typed
+from harness.cli import common
+from harness.paraphrasing.config import TRAINING, ParaphraseConfig, ParaphraseRequest
+from harness.training.config import TrainingConfig
+from paraeval.cli import console, flags
+from paraeval.core.settings import Settings
+from paraeval.core.storage import check_outputs
+
+if TYPE_CHECKING:
+    from paraeval.jobs.configuration import Setup
 
 
 @click.command()
 @click.argument("src")
-@click.option(
-    "-n", "--count", type=click.IntRange(1, 1000), metavar="N", help=f"Of each text.  [default: {USUAL_COUNT}]"
-)
-@options.once("-o", "--output", help="Write a table, such as .jsonl or .csv, or .txt with N lines for each text.")
-@click.option("--min", "least", type=float, metavar="X", help="Keep Filter grades from X up; ask again for more.")
-@click.option(
-    "--tries", type=click.IntRange(1, 100), metavar="N", help=f"With --min: rounds at most.  [default: {USUAL_TRIES}]"
-)
-@options.together(options.language, flags.settings("changes", ParaphraseConfig()))
-@options.together(options.metric_settings, options.filter_model, options.fast)
-@options.together(options.encoding, options.column("source"), options.column("text"))
-@options.together(flags.seed, options.device, options.no_cache)
-@typed.gather(table=typed.TableFlags, scoring=typed.ScoringFlags)
+@flags.once("-o", "--output", help="Write a table, such as .jsonl or .csv, or .txt with N lines for each text.")
+@flags.together(flags.record("request", ParaphraseRequest()), flags.record("config", ParaphraseConfig()))
+@flags.together(flags.table("source", "text"), flags.setup("options", "filter_model", "fast", "device", "cache"))
 def paraphrase(
-    *,
     src: str,
-    count: int | None,
     output: str | None,
-    least: float | None,
-    tries: int | None,
-    changes: flags.Changes,
-    seed: int,
-    table: typed.TableFlags,
-    scoring: typed.ScoringFlags,
+    request: ParaphraseRequest,
+    config: ParaphraseConfig,
+    table: flags.TableReading,
+    setup: Setup,
 ) -> None:
     """Generate paraphrases of each line or row of a file.
 
@@ -44,16 +37,12 @@ def paraphrase(
     A server's key is read from OPENAI_API_KEY.
     """
     from harness.paraphrasing import job
-    from harness.paraphrasing.job import read_sources
-    from paraeval.core.storage import check_outputs
     from paraeval.output.rows import FORMATS, format_of
 
-    lang = scoring.lang if options.is_given("lang") else None
-    request = job.ParaphraseRequest(changes.applied_to(ParaphraseConfig()), lang, count, least, tries, seed)
     as_lines = format_of(output or "-", (*FORMATS, "txt")) == "txt"
-    check_outputs([output], [src, request.config.prompt, *scoring.paths])
-    with flags.showing_progress():
-        made = job.run(request, read_sources(src, table.columns, table.encoding), scoring.setup())
+    check_outputs([output], [src, config.prompt, *setup.settings.paths])
+    with common.showing_progress():
+        made = job.run(request, config, job.read_sources(src, table.columns, table.encoding), setup)
     if as_lines:
         console.emit(made.lines(), output)
     else:
@@ -62,32 +51,28 @@ def paraphrase(
 
 @click.command("train-paraphraser")
 @click.argument("pairs", nargs=-1, required=True)
-@flags.model_folder
+@common.model_folder
 @click.option("--both-ways", is_flag=True, help="Also train from each target to its source.")
-@options.together(options.language, flags.settings("changes", TRAINING), options.table, flags.seed, options.device)
-@typed.gather(table=typed.TableFlags)
+@flags.together(flags.record("config", TRAINING), flags.table("source", "prediction", "reference"), common.seed)
+@flags.record("settings", Settings(), "lang", "device")
 def train_paraphraser(
-    *,
     pairs: Sequence[str],
     output: str,
     both_ways: bool,
-    lang: str,
-    changes: flags.Changes,
-    table: typed.TableFlags,
+    config: TrainingConfig,
+    table: flags.TableReading,
     seed: int,
-    device: str,
+    settings: Settings,
 ) -> None:
     """Fine-tune a paraphraser on pairs.
 
     PAIRS is a table with source and target columns, or two line-aligned files. A twentieth of the pairs
     is held out for early stopping. Run the same command again to resume.
     """
-    from harness.cli.training import train_into
     from harness.paraphrasing.training_data import paraphraser_spec, read_pairs
     from paraeval.text.languages import detect_language
 
-    config = changes.applied_to(TRAINING)
     examples = read_pairs(pairs, table.encoding, table.columns)
-    if not options.is_given("lang"):
-        lang = detect_language([source for source, _ in examples])
-    train_into(output, paraphraser_spec(examples, pairs[0], config, lang, seed, both_ways=both_ways), device)
+    lang = settings.lang if flags.is_given("lang") else detect_language([source for source, _ in examples])
+    spec = paraphraser_spec(examples, pairs[0], config, lang, seed, both_ways=both_ways)
+    common.train_into(output, spec, settings.device)

@@ -5,8 +5,6 @@ from __future__ import annotations
 import dataclasses
 import functools
 import json
-import math
-import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -38,14 +36,12 @@ from harness.training.runs import Run, Scheduler, digest, log
 from paraeval.core.arrays import Array
 from paraeval.core.errors import InputError, counted, warn
 from paraeval.core.storage import write_text
-from paraeval.jobs.configuration import Setup, check_whole
+from paraeval.jobs.configuration import Setup
 from paraeval.jobs.selector import Candidate, Rules, Selector
 from paraeval.metrics import registry
 from paraeval.models.matching import unit
 from paraeval.text import equality
 from paraeval.text.normalize import normalize
-
-_RANGES = {"min": (-math.inf, math.inf), "margin": (-1, 1), "max_overlap": (0, 100)}
 
 _LABELS = "labels.json"
 
@@ -101,18 +97,17 @@ class FilterArm:
     """Scores the pool's paraphrases once, and selects among them for each sample. A margin needs `vectors`."""
 
     def __init__(self, rules: FilterRules, setup: Setup, vectors: SentenceVectors | None = None) -> None:
-        _check(rules)
         by = rules.by or "filter"
         metric = registry.metric_class(by)
         name = metric.name
-        if name != "filter" and any(key.startswith("filter.") for key in setup.options):
+        if name != "filter" and any(key.startswith("filter.") for key in setup.settings.metric_options):
             raise InputError(
                 f"--filter-model and --set filter.OPTION have no part in --filter-by {name}. Use --set {name}.OPTION."
             )
         if rules.min is not None and not metric.higher_is_better:
             raise InputError(f"A lower {name} is better, so --filter-min would drop the best. Use --filter-top.")
         # Under the shipped Filter, a minimum of 0 only lifts the default one, and is no limit of its own.
-        is_shipped = name == "filter" and "filter.model" not in setup.options
+        is_shipped = name == "filter" and "filter.model" not in setup.settings.metric_options
         least = None if is_shipped and rules.min == 0 else rules.min
         top = KEPT if {least, rules.top, rules.margin, rules.max_overlap} == {None} else rules.top
         applied = Rules(top=top, min=rules.min, max_overlap=rules.max_overlap)
@@ -183,18 +178,6 @@ def margins(offered: Sequence[Example], known: Sequence[Example], vectors: Sente
     is_own = np.array([example.label for example in offered])[:, None] == labels
     nearest_other = np.where(is_own, -np.inf, cosines).max(axis=1)
     return list(cosines[is_own] - nearest_other)
-
-
-def _check(rules: FilterRules) -> None:
-    if rules.top is not None:
-        check_whole("--filter-top", rules.top, least=1)
-    for name, (least, most) in _RANGES.items():
-        value = getattr(rules, name)
-        is_number = isinstance(value, numbers.Real) and math.isfinite(value)
-        if value is None or (is_number and least <= value <= most):
-            continue
-        wanted = f"a number from {least} to {most}" if math.isfinite(most) else "an ordinary number"
-        raise InputError(f"--filter-{name.replace('_', '-')} cannot be {value!r}. Give {wanted}.")
 
 
 _Samples = dict[tuple[Size, int], TrainingSample]

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import dataclasses
-import os
 import tempfile
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,6 +21,7 @@ from harness.downstream.config import (
     RANDOM,
     SEEDS,
     TUNING,
+    DownstreamConfig,
     FilterRules,
 )
 from harness.downstream.experiment import Classifier, DownstreamPlan, DownstreamResult, FilterArm
@@ -35,14 +34,12 @@ from harness.downstream.split import (
 )
 from harness.paraphrasing.config import ParaphraseConfig
 from harness.paraphrasing.paraphraser import Paraphraser
-from harness.runs.settings import updated
 from harness.training.model import find
 from harness.training.runs import Scheduler, log
 from paraeval.core.corpus import Corpus, Item
-from paraeval.core.errors import InputError, ModelError, unknown, warn
-from paraeval.core.records import SettingError
-from paraeval.core.settings import parse_extra_body
-from paraeval.jobs.configuration import AnyPath, Setup, check_whole, configure, listed
+from paraeval.core.declarations import updated
+from paraeval.core.errors import InputError, ModelError, SettingError, unknown, warn
+from paraeval.jobs.configuration import AnyPath, Setup, configure
 from paraeval.output.grid import FORMATS
 from paraeval.readers.files import Columns
 
@@ -119,11 +116,39 @@ class DownstreamCheck:
         return self.render("markdown")
 
 
-def run(plan: DownstreamPlan, scheduler: Scheduler) -> DownstreamCheck:
-    split = plan.split
+@dataclass(frozen=True)
+class DownstreamRequest:
+    """`tuning` has the classifier's settings that were given. `asking` counts if there are no `paraphrases`."""
+
+    config: DownstreamConfig
+    tuning: Mapping[str, object]
+    paraphrases: Any
+    asking: ParaphraseConfig
+    columns: Columns
+    encoding: str | None
+
+
+def run(request: DownstreamRequest, split: Split, setup: Setup, folder: Path) -> DownstreamCheck:
+    """`setup` is how the Filter scores, and where. Every mistake is found before anything is trained."""
+    config = request.config
+    setup = replace(setup, settings=replace(setup.settings, precision=config.filter_precision))
+    setup = setup.in_language_of([Corpus("the pool", [Item((text,)) for text in split.sources])])
+    if config.shots and config.size:
+        raise InputError("--shots and --size both say how many texts to train on. Give one.")
+    vectors = _vectors(config, setup)
+    plan = DownstreamPlan(
+        split=split,
+        sizes=split.sizes_by_shots(config.shots) if config.shots else list(map(Size, split.sizes(config.size))),
+        arms=config.arms,
+        seeds=list(range(1, config.seeds + 1)),
+        classifier=_classifier(config.classifier, request.tuning, vectors),
+        filter_arm=_filter_arm(config, setup, vectors),
+        source=_source(request, split, setup),
+        normalize=setup.settings.normalize,
+    )
     dev = f", dev {len(split.dev)}" if split.dev else ""
     log.info(f"The pool has {len(split.pool)} texts{dev} and test {len(split.test)}.")
-    return DownstreamCheck(experiment.run(plan, scheduler))
+    return DownstreamCheck(experiment.run(plan, Scheduler(folder, setup.settings.ray, setup.settings.device)))
 
 
 def check_downstream(
@@ -224,136 +249,84 @@ def check_downstream(
         >>> check.to_frame()[["arm", "train_size", "accuracy"]].values.tolist()
         [['base', 12, 100.0], ['repeated', 72, 100.0]]
     """
-    check_whole("seeds", seeds, least=1)
-    columns = {"text": text_column, "label": label_column, "source": source_column, "prediction": prediction_column}
-    asking = {
-        "model": paraphraser,
-        "endpoint": endpoint,
-        "extra_body": parse_extra_body(extra_body),
-        "prompt": prompt,
-        "concurrency": concurrency,
+    given = {
+        "paraphraser": paraphraser,
+        "arms": arms,
+        "size": size,
+        "shots": shots,
+        "seeds": seeds,
+        "split": split,
+        "classifier": classifier,
+        "encoder": encoder,
+        "filter_by": filter_by,
+        "filter_min": filter_min,
+        "filter_top": filter_top,
+        "filter_margin": filter_margin,
+        "filter_max_overlap": filter_max_overlap,
+        "filter_precision": filter_precision,
     }
-    request = DownstreamRequest(
-        arms=ordered_arms(listed(arms) or ARMS),
-        sizes=_sizes(size),
-        shots=_sizes(shots, "Each number of shots", least=1),
-        seeds=seeds,
-        classifier=os.fspath(classifier),
-        encoder=None if encoder is None else os.fspath(encoder),
-        rules=FilterRules(
-            by=filter_by, min=filter_min, top=filter_top, margin=filter_margin, max_overlap=filter_max_overlap
-        ),
-        tuning=tuning,
-        paraphrases=paraphrases,
-        paraphrasing=updated(ParaphraseConfig(), asking),
-        columns=columns,
-        encoding=encoding,
-    )
+    config = updated(DownstreamConfig(), given)
+    asking = {"endpoint": endpoint, "extra_body": extra_body, "prompt": prompt, "concurrency": concurrency}
+    columns = {"text": text_column, "label": label_column, "source": source_column, "prediction": prediction_column}
+    request = DownstreamRequest(config, tuning, paraphrases, updated(ParaphraseConfig(), asking), columns, encoding)
     setup = configure(
         lang=lang,
         normalize=normalize,
         options=options,
         filter_model=filter_model,
-        precision=filter_precision,
         device=device,
         jobs=jobs,
         cache=cache,
         ray=ray,
     )
-    plan = request.plan(read_split(data, test, _sizes(split), columns, encoding), setup)
     with tempfile.TemporaryDirectory() as scratch:
-        return run(plan, Scheduler(Path(output or scratch), ray, device))
+        return run(request, read_split(data, test, config.split, columns, encoding), setup, Path(output or scratch))
 
 
-def _sizes(given: int | Iterable[int], name: str = "Each size", least: int = 2) -> list[int]:
-    sizes = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    for size in sizes:
-        check_whole(name, size, least=least)
-    return list(map(int, sizes))
+def _vectors(config: DownstreamConfig, setup: Setup) -> SentenceVectors | None:
+    if config.classifier == EMBEDDINGS or config.filter_margin is not None:
+        return SentenceVectors(config.encoder, setup.settings.lang, cache=setup.settings.cache)
+    if config.encoder:
+        raise InputError("--encoder serves --classifier embeddings and --filter-margin. Give one, or leave it out.")
+    return None
 
 
-def ordered_arms(names: Collection[str]) -> list[str]:
-    for name in names:
-        if name not in ARMS:
-            raise unknown("arm", name, ARMS)
-    return [arm for arm in ARMS if arm in names]
+def _classifier(name: str, given: Mapping[str, object], vectors: SentenceVectors | None) -> Classifier:
+    tuning = updated(TUNING, given)
+    if name not in (LINEAR, EMBEDDINGS):
+        return FineTunedClassifier(find(name), tuning)
+    if given:
+        raise InputError(f"The {name} classifier has no use for --{next(iter(given)).replace('_', '-')}. Leave it out.")
+    return EmbeddingClassifier(vectors) if vectors and name == EMBEDDINGS else LinearClassifier()
 
 
-@dataclass(frozen=True, kw_only=True)
-class DownstreamRequest:
-    """`tuning` has the classifier's settings that were given. `paraphrasing` counts if there are no `paraphrases`."""
+def _filter_arm(config: DownstreamConfig, setup: Setup, vectors: SentenceVectors | None) -> FilterArm | None:
+    """With no flag, `random` takes three of each text's paraphrases, and needs no score to know that."""
+    flagged = config.rules != FilterRules()
+    if FILTER in config.arms or (flagged and RANDOM in config.arms):
+        return FilterArm(config.rules, setup, vectors)
+    if flagged:
+        warn("The --filter flags set the arms filter and random, and --arms has neither.")
+    return None
 
-    arms: Sequence[str]
-    sizes: Sequence[int]
-    shots: Sequence[int]
-    seeds: int
-    classifier: str
-    encoder: str | None
-    rules: FilterRules
-    tuning: Mapping[str, object]
-    paraphrases: Any
-    paraphrasing: ParaphraseConfig
-    columns: Columns
-    encoding: str | None
 
-    def plan(self, split: Split, setup: Setup) -> DownstreamPlan:
-        """`setup` is how the Filter scores. Unless it has a language, it takes the pool's."""
-        setup = setup.in_language_of([Corpus("the pool", [Item((text,)) for text in split.sources])])
-        sizes = self._sizes(split)
-        vectors = self._vectors(setup)
-        classifier = self._classifier(vectors)
-        filter_arm = self._filter_arm(setup, vectors)
-        source = self._source(split, setup)
-        seeds = list(range(1, self.seeds + 1))
-        return DownstreamPlan(split, sizes, self.arms, seeds, classifier, source, filter_arm, setup.settings.normalize)
-
-    def _sizes(self, split: Split) -> list[Size]:
-        if self.shots and self.sizes:
-            raise InputError("--shots and --size both say how many texts to train on. Give one.")
-        return split.sizes_by_shots(self.shots) if self.shots else list(map(Size, split.sizes(self.sizes)))
-
-    def _vectors(self, setup: Setup) -> SentenceVectors | None:
-        if self.classifier == EMBEDDINGS or self.rules.margin is not None:
-            return SentenceVectors(self.encoder, setup.settings.lang, cache=setup.resources.cache)
-        if self.encoder:
-            raise InputError("--encoder serves --classifier embeddings and --filter-margin. Give one, or leave it out.")
+def _source(request: DownstreamRequest, split: Split, setup: Setup) -> Sequence[Sequence[str]] | Paraphraser | None:
+    asking = replace(request.asking, model=request.config.paraphraser)
+    if request.paraphrases is not None:
+        if asking != ParaphraseConfig():
+            raise InputError("--paraphrases and --paraphraser, with its flags, both supply paraphrases. Give one.")
+        columns = {role: name for role, name in request.columns.items() if role not in LABELLED_ROLES}
+        return paraphrases.read(request.paraphrases, split, columns, request.encoding, setup.settings.normalize)
+    if set(request.config.arms).isdisjoint(PARAPHRASED):
         return None
-
-    def _classifier(self, vectors: SentenceVectors | None) -> Classifier:
-        tuning = updated(TUNING, self.tuning)
-        if self.classifier not in (LINEAR, EMBEDDINGS):
-            return FineTunedClassifier(find(self.classifier), tuning)
-        if self.tuning:
-            unused = next(iter(self.tuning)).replace("_", "-")
-            raise InputError(f"The {self.classifier} classifier has no use for --{unused}. Leave it out.")
-        return EmbeddingClassifier(vectors) if vectors and self.classifier == EMBEDDINGS else LinearClassifier()
-
-    def _filter_arm(self, setup: Setup, vectors: SentenceVectors | None) -> FilterArm | None:
-        """With no flag, `random` takes three of each text's paraphrases, and needs no score to know that."""
-        flagged = self.rules != FilterRules()
-        if FILTER in self.arms or (flagged and RANDOM in self.arms):
-            return FilterArm(self.rules, setup, vectors)
-        if flagged:
-            warn("The --filter flags set the arms filter and random, and --arms has neither.")
-        return None
-
-    def _source(self, split: Split, setup: Setup) -> Sequence[Sequence[str]] | Paraphraser | None:
-        if self.paraphrases is not None:
-            if self.paraphrasing != ParaphraseConfig():
-                raise InputError("--paraphrases and --paraphraser, with its flags, both supply paraphrases. Give one.")
-            columns = {role: name for role, name in self.columns.items() if role not in LABELLED_ROLES}
-            return paraphrases.read(self.paraphrases, split, columns, self.encoding, setup.settings.normalize)
-        if set(self.arms).isdisjoint(PARAPHRASED):
-            return None
-        config = dataclasses.replace(self.paraphrasing, beams=BEAMS)
-        try:
-            return Paraphraser.of(config, setup.settings.lang, BEAMS, cache=setup.resources.cache)
-        except (ModelError, SettingError) as error:
-            if config.model:
-                raise
-            if config.endpoint:
-                raise InputError("--endpoint needs a model. Name the server's with --paraphraser.") from error
-            raise ModelError(
-                f"No default paraphraser can be had for {setup.settings.lang}. Give --paraphrases FILE or "
-                "--paraphraser MODEL, or run only --arms base,repeated."
-            ) from error
+    if asking.endpoint and not asking.model:
+        raise InputError("--endpoint needs a model. Name the server's with --paraphraser.")
+    try:
+        return Paraphraser.of(replace(asking, beams=BEAMS), setup.settings.lang, BEAMS, cache=setup.settings.cache)
+    except (ModelError, SettingError) as error:
+        if asking.model:
+            raise
+        raise ModelError(
+            f"No default paraphraser can be had for {setup.settings.lang}. Give --paraphrases FILE or "
+            "--paraphraser MODEL, or run only --arms base,repeated."
+        ) from error

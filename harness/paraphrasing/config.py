@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Literal, get_args
 
-from harness.runs.settings import setting
-from harness.training.config import TrainingConfig
+from harness.training.config import MOST_SEED, TrainingConfig
+from paraeval.core.declarations import setting
+from paraeval.core.settings import parse_extra_body
 
 DIRECT = "direct"
 ONE_TO_ONE = "back-translation"
@@ -34,7 +36,9 @@ class ParaphraseConfig:
     strategy: str = setting(DIRECT, "How to paraphrase.", choices=STRATEGIES)
     model: str = setting("", f"A chat or encoder-decoder model; for English, {ENGLISH_PARAPHRASER} by default.")
     endpoint: str = setting("", "The base URL of an OpenAI-compatible server that has the model.", metavar="URL")
-    extra_body: str = setting("", "Further fields for each request to that server.", metavar="JSON")
+    extra_body: str = setting(
+        "", "Further fields for each request to that server.", metavar="JSON", parse=parse_extra_body
+    )
     prompt: str = setting("", "What to ask a chat model, with {text} where the text goes.", metavar="FILE")
     temperature: float = setting(0.9, "How freely a chat model varies.", most=2)
     concurrency: int = setting(8, "Requests to the server at once.", least=1, most=256)
@@ -55,3 +59,14 @@ class ParaphraseConfig:
     def pool(self) -> int:
         """How many candidates of each text an experiment chooses from."""
         return 1 if self.strategy == ONE_TO_ONE else self.beams
+
+
+@dataclass(frozen=True)
+class ParaphraseRequest:
+    """What `paraphrase` is to make of each text. Unlike a score's language, `lang` keeps its variety."""
+
+    n: int | None = setting(None, "Of each text.", least=1, most=1000, flags=["-n", "--count"], shown=USUAL_COUNT)
+    min: float | None = setting(None, "Keep Filter grades from X up; ask again for more.", least=-math.inf)
+    tries: int | None = setting(None, "With --min: rounds at most.", least=1, most=100, shown=USUAL_TRIES)
+    lang: str | None = setting(None, "The language, such as pt-BR; by default that of the texts.", metavar="CODE")
+    seed: int = setting(0, "Random seed.", most=MOST_SEED, shown="0")

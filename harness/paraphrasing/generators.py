@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from harness.paraphrasing.config import PREFIX, TASK, USUAL_LENGTH, ParaphraseConfig
 from harness.paraphrasing.strategies import Rewrites, Stage, english_name, translation_prefix
 from harness.training import model, vocabulary
-from harness.training.config import MOST_SEED, PLAIN, Sampling
+from harness.training.config import MOST_SEED, PLAIN, TokenSampling
 from harness.training.decoding import Decoder
 from harness.training.model import ModelCard
 from harness.training.runs import progress_bar
@@ -49,7 +49,7 @@ class Seq2SeqGenerator:
         search = dataclasses.replace(PLAIN, beams=stage.beams, max_length=max_length, batch_size=config.batch_size)
         sampling = None
         if stage.varies and (config.sample or attempt):
-            sampling = Sampling(config.top_k, config.top_p, (self._seed + attempt) % (MOST_SEED + 1))
+            sampling = TokenSampling(config.top_k, config.top_p, (self._seed + attempt) % (MOST_SEED + 1))
         growth = 0 if config.max_length else _GROWTH
         outputs = self._decoder(texts, self._card(stage), search, count, sampling, growth)
         return [_usable(made) if text else Rewrites(made) for text, made in zip(texts, outputs, strict=True)]

@@ -5,19 +5,17 @@ from __future__ import annotations
 import functools
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from harness.paraphrasing.config import ONE_TO_ONE, USUAL_COUNT, USUAL_TRIES, ParaphraseConfig
+from harness.paraphrasing.config import ONE_TO_ONE, USUAL_COUNT, USUAL_TRIES, ParaphraseConfig, ParaphraseRequest
 from harness.paraphrasing.paraphraser import Chain, Paraphraser, named, report_failures
 from harness.paraphrasing.strategies import Rewrites
-from harness.runs.settings import updated
-from harness.training.config import MOST_SEED
 from harness.training.runs import log
 from paraeval.core.corpus import Corpus, Item
+from paraeval.core.declarations import updated
 from paraeval.core.errors import InputError, counted, warn
-from paraeval.core.settings import parse_extra_body
-from paraeval.jobs.configuration import Setup, check_whole, configure
+from paraeval.jobs.configuration import Setup, configure
 from paraeval.jobs.selector import Candidate, Rules, Selector
 from paraeval.readers import frames
 from paraeval.readers.diagnostics import diagnose
@@ -26,34 +24,10 @@ from paraeval.readers.sheet import filled_length
 from paraeval.readers.tables import Table
 from paraeval.readers.text import shown
 from paraeval.results.segments import Carried
+from paraeval.text.languages import parse_language
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-@dataclass(frozen=True)
-class ParaphraseRequest:
-    """What to make of each text. With `min`, only paraphrases that the Filter grades so high count.
-
-    Without `lang`, the language is taken from the texts.
-    """
-
-    config: ParaphraseConfig
-    lang: str | None = None
-    count: int | None = None
-    min: float | None = None
-    tries: int | None = None
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        for name, value in (("n", self.count), ("tries", self.tries)):
-            if value is not None:
-                check_whole(name, value, least=1)
-        check_whole("seed", self.seed, least=0)
-        if self.seed > MOST_SEED:
-            raise InputError(f"The seed cannot be {self.seed}. Give one from 0 to {MOST_SEED}.")
-        if self.min is None and self.tries:
-            raise InputError("--tries counts the rounds of --min. Give --min too, such as --min 3.")
 
 
 @dataclass(frozen=True)
@@ -100,17 +74,21 @@ class Paraphrased:
         return Carried.beside(self._own_columns, [self.sources])
 
 
-def run(request: ParaphraseRequest, sources: Corpus, setup: Setup) -> Paraphrased:
+def run(request: ParaphraseRequest, config: ParaphraseConfig, sources: Corpus, setup: Setup) -> Paraphrased:
     """`setup` says where models run and whether the cache is used, and how the Filter scores."""
-    if request.min is None and setup.options:
-        flag = "--filter-model" if "filter.model" in setup.options else "--set"
+    if request.min is None and request.tries:
+        raise InputError("--tries counts the rounds of --min. Give --min too, such as --min 3.")
+    if request.min is None and setup.settings.metric_options:
+        flag = "--filter-model" if "filter.model" in setup.settings.metric_options else "--set"
         raise InputError(f"{flag} has no part without --min. Give --min too, such as --min 3.")
     texts = texts_of(sources)
+    if request.lang:
+        setup = replace(setup, settings=replace(setup.settings, lang=parse_language(request.lang), lang_given=True))
     setup = setup.in_language_of([sources])
     lang = request.lang or setup.settings.lang
-    count = request.count or (1 if request.config.strategy == ONE_TO_ONE else USUAL_COUNT)
+    count = request.n or (1 if config.strategy == ONE_TO_ONE else USUAL_COUNT)
     selector = None if request.min is None else Selector("filter", Rules(min=request.min), setup)
-    paraphraser = Paraphraser.of(request.config, lang, count, seed=request.seed, cache=setup.resources.cache)
+    paraphraser = Paraphraser.of(config, lang, count, seed=request.seed, cache=setup.settings.cache)
     chain = paraphraser.start(setup.settings.device, skips_unwritable=True)
     if selector:
         paraphrases = rejection_sample(texts, chain, selector, request.tries or USUAL_TRIES)
@@ -188,17 +166,12 @@ def paraphrase(
         >>> made[["item", "source"]].values.tolist()
         [[0, 'Close the door.'], [0, 'Close the door.']]
     """
-    given = {
-        "model": model,
-        "endpoint": endpoint,
-        "extra_body": parse_extra_body(extra_body),
-        "prompt": prompt,
-        **settings,
-    }
-    request = ParaphraseRequest(updated(ParaphraseConfig(), given), lang, n, min, tries, seed)
-    setup = configure(lang=lang, options=options, filter_model=filter_model, fast=fast, device=device, cache=cache)
+    request = updated(ParaphraseRequest(), {"n": n, "min": min, "tries": tries, "lang": lang, "seed": seed})
+    asking = {"model": model, "endpoint": endpoint, "extra_body": extra_body, "prompt": prompt}
+    config = updated(ParaphraseConfig(), asking | settings)
+    setup = configure(options=options, filter_model=filter_model, fast=fast, device=device, cache=cache)
     sources = read_sources(texts, {"source": source_column, "text": text_column}, encoding)
-    return run(request, sources, setup).to_frame()
+    return run(request, config, sources, setup).to_frame()
 
 
 def rejection_sample(sources: Sequence[str], chain: Chain, selector: Selector, tries: int) -> list[list[Candidate]]:

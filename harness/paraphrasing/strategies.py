@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from harness.paraphrasing.config import DIRECT, ENGLISH_PARAPHRASER, ONE_TO_ONE, VIA_PARAPHRASE, ParaphraseConfig
-from paraeval.core.errors import InputError, ModelError
-from paraeval.core.records import SettingError
+from paraeval.core.errors import InputError, ModelError, SettingError
 from paraeval.text.languages import parse_language
 
 # Codes of OPUS that the Unicode locale data reads otherwise, or not at all.

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 
-from harness.runs.settings import setting
+from paraeval.core.declarations import setting
 
 _BASE_MODELS = {"pt": "unicamp-dl/ptt5-base-portuguese-vocab", "en": "google-t5/t5-base"}
 MOST_SEED = 2**32 - 1
@@ -56,7 +56,7 @@ PLAIN = DecodingConfig(no_repeat_ngram=0, repetition_penalty=1.0)
 
 
 @dataclass(frozen=True)
-class Sampling:
+class TokenSampling:
     top_k: int
     top_p: float
     seed: int

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from harness.training import model, vocabulary
-from harness.training.config import DecodingConfig, Sampling
+from harness.training.config import DecodingConfig, TokenSampling
 from harness.training.model import ModelCard
 from harness.training.runs import progress_bar
 from paraeval.core.errors import counted, warn
@@ -34,7 +34,7 @@ class Decoder:
         card: ModelCard,
         config: DecodingConfig,
         count: int = 1,
-        sampling: Sampling | None = None,
+        sampling: TokenSampling | None = None,
         growth: int = 0,
     ) -> list[list[str]]:
         """`count` outputs for each text, each on one line, the likeliest first. A blank text gets blank ones.
@@ -93,7 +93,7 @@ class Decoder:
         texts = self.tokenizer.batch_decode(rows, skip_special_tokens=True, clean_up_tokenization_spaces=False)
         return [unicodedata.normalize("NFC", " ".join(text.split())) for text in texts]
 
-    def _search(self, config: DecodingConfig, count: int, sampling: Sampling | None) -> dict[str, Any]:
+    def _search(self, config: DecodingConfig, count: int, sampling: TokenSampling | None) -> dict[str, Any]:
         search: dict[str, Any] = {
             "num_return_sequences": count,
             "no_repeat_ngram_size": config.no_repeat_ngram,

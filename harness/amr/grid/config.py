@@ -17,11 +17,11 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from harness.paraphrasing import strategies
 from harness.paraphrasing.config import ONE_TO_ONE, STRATEGIES, Criterion, ParaphraseConfig
-from harness.runs.settings import Settings, schema, updated
 from harness.training.config import MOST_SEED, DecodingConfig, TrainingConfig
 from harness.training.runs import slug
-from paraeval.core.errors import InputError, unknown
-from paraeval.core.records import Document, Record, SettingError, Several, validate
+from paraeval.core.declarations import Declared, updated
+from paraeval.core.errors import InputError, SettingError, unknown
+from paraeval.core.records import Document, Record, Several, validate
 from paraeval.metrics.registry import metric_class
 from paraeval.readers.text import read_lines, shown
 from paraeval.text.languages import parse_language
@@ -279,8 +279,9 @@ def read_plan(path: str) -> GridPlan:
     return plan
 
 
-def _settings(document: Document, table: str, defaults: Settings) -> Settings:
-    return replace(defaults, **dict(document.validate(schema(defaults), table)))
+def _settings(document: Document, table: str, defaults: Declared) -> Declared:
+    with _blaming(document, table):
+        return updated(defaults, document.content.get(table, {}))
 
 
 def _pretraining(

@@ -196,7 +196,11 @@ def test_the_kept_rows_of_the_whole_data_train_the_pool_alone(split, trained, tm
 
 @pytest.mark.parametrize(
     ("keywords", "told"),
-    [({"seeds": 0}, "seeds must be"), ({"size": "half"}, "Each size"), ({"epoch": 2}, "Did you mean 'epochs'")],
+    [
+        ({"seeds": 0}, "seeds cannot be 0"),
+        ({"size": "half"}, "takes whole numbers"),
+        ({"epoch": 2}, "Did you mean 'epochs'"),
+    ],
 )
 def test_python_refuses_bad_keywords(keywords, told):
     with pytest.raises(paraeval.InputError, match=told):

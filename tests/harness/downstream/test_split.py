@@ -81,7 +81,7 @@ def test_tables_as_people_save_them_export_one_pool(run, write, split):
         (labelled(), "--shots 2 --size 9", "Give one"),
         (labelled(), "--test data.jsonl", "0 labels among the texts that are not in data.jsonl"),
         (labelled(), "--test data.jsonl --split 6,6,6", "Leave --split out"),
-        (labelled(), "--classifier linear --filter-top 0", "--filter-top must be a whole number"),
+        (labelled(), "--classifier linear --filter-top 0", "--filter-top cannot be 0"),
         (labelled(), "--classifier linear --filter-min nan", "--filter-min cannot be nan"),
         (labelled(), "--classifier linear --filter-margin 5", "from -1 to 1"),
         (labelled(), "--classifier linear --filter-by meening", "Did you mean 'meaning'"),

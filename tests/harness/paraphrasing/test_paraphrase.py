@@ -6,9 +6,9 @@ import pytest
 from harness.paraphrasing import strategies
 from harness.paraphrasing.config import ParaphraseConfig
 from harness.paraphrasing.paraphraser import Paraphraser
-from harness.runs.settings import updated
 from harness.training.leakage import split_keys, split_pairs
 from harness.training.runs import digest
+from paraeval.core.declarations import updated
 from paraeval.models.checkpoints import resolve
 from tests.harness.support import manifest
 

@@ -121,6 +121,11 @@ def test_a_generator_remembers_the_form_of_its_graphs(run, train, decoded):
     assert "Leave --no-variables out" in train("-o parser --parser --no-variables").error
 
 
+def test_a_switch_whose_name_starts_with_no_is_turned_on(train, tmp_path):
+    train("-o m --epochs 1 --no-dropout")
+    assert manifest(tmp_path / "m")["run"]["settings"]["no_dropout"] is True
+
+
 def test_test_sentences_are_not_trained_on(train, write, tmp_path):
     write("test.txt", corpus("o gato dormiu"))
     assert "Left 1 sentence of the training set out" in train("-o m --epochs 1 --test test.txt").err

@@ -1,1 +1,0 @@
-"""What every experiment stands on: settings, run folders that resume, the scheduler, and the progress log."""
