@@ -104,7 +104,7 @@ def _train(spec: FineTuneSpec, folder: Path, device: str) -> dict[str, Any]:
 
 
 def _switch_dropout_off(network: Any) -> None:
-    """The config keeps its rate, for whoever trains the saved model further."""
+    """The model's own config keeps its rate, for whoever trains the saved model further."""
     import torch
 
     for module in network.modules():

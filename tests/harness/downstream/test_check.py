@@ -55,6 +55,7 @@ def test_arms_add_what_they_say_and_load_no_model(check, split, trained, monkeyp
     assert rows[2]["control_gain"] == near(rows[2]["accuracy"] - rows[1]["accuracy"])
 
 
+@pytest.mark.slow
 def test_paraphrases_that_teach_new_words_gain_and_pass_the_gate(run, write, split, tmp_path):
 
     write("rich.jsonl", [{"source": text, "predictions": TOPICS[label].split()} for text, label in split.pool])
@@ -169,6 +170,7 @@ def test_the_documented_recipe_is_the_one_that_won_on_dev(page):
     assert flags in (ROOT / f"docs/{page}.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_python_gives_the_commands_figures_from_a_frame_a_dataset_or_a_path(check, split, tmp_path):
     import datasets
 

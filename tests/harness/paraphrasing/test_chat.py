@@ -210,6 +210,7 @@ def test_python_takes_numpys_whole_numbers(chat_server):
     )
 
 
+@pytest.mark.slow
 def test_downstream_asks_again_for_the_sources_that_failed(run, write, chat_server):
     write("data.jsonl", labelled())
     line = "downstream data.jsonl --split 6,6,6 --classifier linear --arms all --seeds 1 --format json"
