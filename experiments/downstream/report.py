@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from experiments.downstream import search, tasks, testing
 from experiments.tables import show
 from harness.downstream.config import ALL, BASE, FILTER, RANDOM, FilterRules
-from paraeval.output import grid
+from paraeval.output import text_table
 
 _ARMS = (BASE, ALL, RANDOM, FILTER, testing.MEANING)
 
@@ -49,4 +49,4 @@ def _show_search() -> None:
 
 
 def _interval(mean: float, interval: Sequence[float]) -> str:
-    return grid.number(mean, 1, "+") + grid.span(interval, 1)
+    return text_table.number(mean, 1, "+") + text_table.span(interval, 1)

@@ -183,7 +183,7 @@ def _object_by_id(files: Files, path: str, names: Iterable[str]) -> Document | N
 
 def _rows_of_object(document: Document, ids: _GraphIds) -> Iterator[ParaphraseRow]:
     for name, given in document.content.items():
-        place = f"{document.name}, line {document.line_of(name)}"
+        place = document.place(name)
         texts = given if isinstance(given, list) else [given]
         if not all(isinstance(text, str) for text in texts):
             raise InputError(f"{place}: the paraphrases of {name} are not texts. Give a list of strings.")

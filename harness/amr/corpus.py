@@ -251,4 +251,5 @@ def reference_files(graphs: Sequence[AmrGraph]) -> list[str]:
     return ["".join(f"{text}\n" for text in stream) for stream in streams]
 
 
-Graph, Reader = AmrGraph, GraphReader  # Moved.
+Graph = AmrGraph  # Moved.
+Reader = GraphReader  # Moved.

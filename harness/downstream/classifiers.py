@@ -24,9 +24,8 @@ from paraeval.core.arrays import Array
 from paraeval.core.errors import InputError, ModelError, counted, warn
 from paraeval.engine.cache import Cache
 from paraeval.models.checkpoints import MINILM, MINILM_MULTILINGUAL, Checkpoint, fetch_sentence_files, resolve
-from paraeval.models.loaded import Models
-from paraeval.models.matching import unit
-from paraeval.models.sentences import SentenceEncoder
+from paraeval.models.inference import SentenceEncoder, unit
+from paraeval.models.model_cache import ModelCache
 
 _SVM_COSTS = (0.03, 0.1, 0.3, 1.0)
 _SVM_COST_WITHOUT_DEV = 1.0
@@ -78,14 +77,14 @@ class SentenceVectors:
 
     def __call__(self, texts: Sequence[str], device: str) -> Array:
         if new := [text for text in dict.fromkeys(texts) if text not in self._rows]:
-            models = Models(device)
+            models = ModelCache(device)
             for start in range(0, len(new), _TEXTS_AT_ONCE):
                 self._fetch(new[start : start + _TEXTS_AT_ONCE], models)
             if truncated := sum(bool(self._rows[text][-1]) for text in new):
                 warn(f"The sentence encoder read only the start of {counted(truncated, 'long text')}.")
         return np.array([self._rows[text][:-1] for text in texts])
 
-    def _fetch(self, texts: Sequence[str], models: Models) -> None:
+    def _fetch(self, texts: Sequence[str], models: ModelCache) -> None:
         name = f"sentence vectors 1|{self.label}"
         stored = self._cache.load_states(name, texts) if self._cache else {}
         self._rows |= {text: np.frombuffer(data, np.float32) for text, data in stored.items()}

@@ -39,7 +39,7 @@ from paraeval.core.storage import write_text
 from paraeval.jobs.configuration import Setup
 from paraeval.jobs.selector import Candidate, Rules, Selector
 from paraeval.metrics import registry
-from paraeval.models.matching import unit
+from paraeval.models.inference import unit
 from paraeval.text import equality
 from paraeval.text.normalize import normalize
 

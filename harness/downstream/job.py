@@ -40,7 +40,7 @@ from paraeval.core.corpus import Corpus, Item
 from paraeval.core.declarations import updated
 from paraeval.core.errors import InputError, ModelError, SettingError, unknown, warn
 from paraeval.jobs.configuration import AnyPath, Setup, configure
-from paraeval.output.grid import FORMATS
+from paraeval.output.text_table import FORMATS
 from paraeval.readers.files import Columns
 
 if TYPE_CHECKING:

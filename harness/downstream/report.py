@@ -16,9 +16,9 @@ from harness.downstream.experiment import DownstreamResult
 from harness.downstream.split import Size
 from paraeval.core.arrays import Array
 from paraeval.core.errors import counted, unknown
-from paraeval.output import escaping, grid, scores
-from paraeval.output.grid import Cell, Figure, Grid
+from paraeval.output import escaping, scores, text_table
 from paraeval.output.rows import render_rows
+from paraeval.output.text_table import Cell, NumberCell, TextTable
 from paraeval.results.gate import Requirement
 from paraeval.results.resampling import holm
 
@@ -196,8 +196,8 @@ def _advice(rows: Sequence[ArmResult], digits: int) -> str:
     if not gains:
         return f"no gain is beyond the noise, so train on {BASE}"
     arm = max(gains, key=lambda arm: gains[arm].mean)
-    points = grid.number(gains[arm].mean, digits)
-    return f"train on {arm}, which beats {BASE} by {points} points of accuracy{grid.span(gains[arm].ci, digits)}"
+    points = text_table.number(gains[arm].mean, digits)
+    return f"train on {arm}, which beats {BASE} by {points} points of accuracy{text_table.span(gains[arm].ci, digits)}"
 
 
 def _is_clear(gain: Gain) -> bool:
@@ -215,7 +215,7 @@ def render(result: DownstreamResult, rows: Sequence[ArmResult], format: str, dig
         return "".join(render_rows(flat, list(flat[0]), format))
     sentence = verdict(rows, digits)
     endings = {"table": f"\n{sentence}", "markdown": f"\n{escaping.markdown(sentence)}", "latex": f"% {sentence}"}
-    return f"{grid.render(_grid(result, rows, digits), format)}{endings[format]}\n"
+    return f"{text_table.render(_table(result, rows, digits), format)}{endings[format]}\n"
 
 
 def _record(row: ArmResult) -> dict[str, Any]:
@@ -239,25 +239,29 @@ def flat_record(row: ArmResult) -> dict[str, Any]:
     return flat
 
 
-def _grid(result: DownstreamResult, rows: Sequence[ArmResult], digits: int) -> Grid:
-    def change(gain: Gain | None) -> Figure:
+def _table(result: DownstreamResult, rows: Sequence[ArmResult], digits: int) -> TextTable:
+    def change(gain: Gain | None) -> NumberCell:
         if gain is None:
-            return Figure("-")
-        return Figure(grid.number(gain.mean, digits, "+"), grid.span(gain.ci, digits), grid.stars(gain.p))
+            return NumberCell("-")
+        return NumberCell(
+            text_table.number(gain.mean, digits, "+"), text_table.span(gain.ci, digits), text_table.stars(gain.p)
+        )
 
-    def accuracy(row: ArmResult) -> Figure:
-        text = grid.number(row.accuracy, digits)
+    def accuracy(row: ArmResult) -> NumberCell:
+        text = text_table.number(row.accuracy, digits)
         rivals = [rival.accuracy for rival in rows if rival.size == row.size]
-        spread = "" if row.sd is None else f" ± {grid.number(row.sd, digits)}"
-        return Figure(text, spread, best=len(rivals) > 1 and text == grid.number(max(rivals), digits))
+        spread = "" if row.sd is None else f" ± {text_table.number(row.sd, digits)}"
+        return NumberCell(text, spread, best=len(rivals) > 1 and text == text_table.number(max(rivals), digits))
 
-    columns: dict[str, Sequence[Cell]] = {"Shots": [Figure(str(row.shots)) for row in rows]} if rows[0].shots else {}
+    columns: dict[str, Sequence[Cell]] = (
+        {"Shots": [NumberCell(str(row.shots)) for row in rows]} if rows[0].shots else {}
+    )
     columns |= {
-        "Size": [Figure(str(row.size)) for row in rows],
+        "Size": [NumberCell(str(row.size)) for row in rows],
         "Arm": [row.arm for row in rows],
-        "Examples": [Figure(f"{row.train_size:.0f}") for row in rows],
+        "Examples": [NumberCell(f"{row.train_size:.0f}") for row in rows],
         "Accuracy ↑": list(map(accuracy, rows)),
-        "Macro-F1 ↑": [Figure(grid.number(row.macro_f1, digits)) for row in rows],
+        "Macro-F1 ↑": [NumberCell(text_table.number(row.macro_f1, digits)) for row in rows],
     }
     seeds = len(result.plan.seeds)
     averaged = f"mean ± sd over {seeds} seeds" if seeds > 1 else "one seed"
@@ -272,7 +276,7 @@ def _grid(result: DownstreamResult, rows: Sequence[ArmResult], digits: int) -> G
         over = "seeds and test texts" if seeds > 1 else "test texts alone; other seeds would widen them"
         notes.append(f"In brackets: 95% intervals over {over}.")
         notes.append("* p < 0.05, ** p < 0.01 (Holm-corrected over the whole table).")
-    return Grid(list(columns), list(zip(*columns.values(), strict=True)), notes, result.signatures)
+    return TextTable(list(columns), list(zip(*columns.values(), strict=True)), notes, result.signatures)
 
 
 def plot(rows: Sequence[ArmResult], format: str) -> bytes:

@@ -10,9 +10,9 @@ from typing import Any
 from harness.training import model
 from paraeval.core.errors import ModelError, first_line
 from paraeval.core.storage import sha256
-from paraeval.models.chat import Reply, Request, Usage
+from paraeval.models.chat import Reply, Request, TokenUsage
 from paraeval.models.checkpoints import Checkpoint
-from paraeval.models.loaded import choose_device
+from paraeval.models.model_cache import choose_device
 
 _BATCH_TOKENS = 16_384  # Prompts and replies together, which bounds a batch's memory.
 
@@ -41,7 +41,7 @@ class LocalChat:
         template = self._checkpoint.folder() / "chat_template.jinja"
         return f"{self._checkpoint.label} {sha256(template)}" if template.is_file() else self._checkpoint.label
 
-    def answer(self, requests: Sequence[Request], usage: Usage) -> Iterator[tuple[Request, Reply]]:
+    def answer(self, requests: Sequence[Request], usage: TokenUsage) -> Iterator[tuple[Request, Reply]]:
         network, _ = self._loaded
         context = getattr(network.config, "max_position_embeddings", None)
         token_ids = {prompt: self._encode(prompt) for prompt in {request.prompt for request in requests}}
@@ -130,7 +130,7 @@ class LocalChat:
             output = network.generate(**padded, **search)
         return list(output[:, padded["input_ids"].shape[1] :].tolist())
 
-    def _reply(self, output: Sequence[int], usage: Usage) -> Reply:
+    def _reply(self, output: Sequence[int], usage: TokenUsage) -> Reply:
         _, tokenizer = self._loaded
         tokens = list(itertools.takewhile(lambda token: token not in self._end_tokens, output))
         usage.completion_tokens += len(tokens)

@@ -12,7 +12,7 @@ from harness.training.model import ModelCard
 from harness.training.runs import progress_bar
 from paraeval.core.errors import counted, warn
 from paraeval.models.checkpoints import Checkpoint
-from paraeval.models.loaded import choose_device
+from paraeval.models.model_cache import choose_device
 from paraeval.models.tokenizer import token_limit
 from paraeval.text.equality import is_copy
 

@@ -22,7 +22,7 @@ from harness.training import model
 from harness.training.config import Schedule
 from harness.training.runs import log, progress_bar
 from paraeval.core.errors import ModelError, warn
-from paraeval.models.loaded import choose_device
+from paraeval.models.model_cache import choose_device
 
 
 @dataclass(frozen=True)

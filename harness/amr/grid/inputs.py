@@ -17,9 +17,9 @@ from harness.training.leakage import Pair, split_key, split_keys, split_pairs
 from paraeval.core import datasets
 from paraeval.core.datasets import PINNED
 from paraeval.core.errors import InputError, counted
-from paraeval.output import grid
+from paraeval.output import text_table
 from paraeval.output.escaping import plain
-from paraeval.output.grid import Cell, Figure, Grid
+from paraeval.output.text_table import Cell, NumberCell, TextTable
 from paraeval.readers.files import Files
 
 _MOST_PRETRAINING_DEV = 200
@@ -151,8 +151,8 @@ def describe(plan: GridPlan) -> str:
                 _span(arm.criterion for arm in arms),
                 _span(arm.count for arm in arms),
                 _span(arm.setting for arm in arms),
-                Figure(str(len(arms) * len(plan.seeds))),
-                Figure(f"{sum(updates[arm] for arm in arms):,}" if corpus else "-"),
+                NumberCell(str(len(arms) * len(plan.seeds))),
+                NumberCell(f"{sum(updates[arm] for arm in arms):,}" if corpus else "-"),
             ]
         )
     amount = "Updates are not counted, since the data is still to be downloaded."
@@ -164,7 +164,7 @@ def describe(plan: GridPlan) -> str:
         first = plan.pretraining.config.planned_updates(pairs)
         amount += f" One pre-training comes first, with at most {first:,} updates on {pairs:,} pairs."
     header = ["Strategy", "Criteria", "Counts", "Settings", "Runs", "Updates"]
-    return grid.render(Grid(header, rows, [size(plan), amount, *map(plain, _models(plan))]), "table")
+    return text_table.render(TextTable(header, rows, [size(plan), amount, *map(plain, _models(plan))]), "table")
 
 
 def _span(values: Iterable[object]) -> str:

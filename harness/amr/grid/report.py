@@ -23,9 +23,9 @@ from harness.training.runs import slug
 from paraeval.core.corpus import Corpus, Item
 from paraeval.core.errors import InputError, counted
 from paraeval.core.storage import make_folder, write_bytes
-from paraeval.output import grid
-from paraeval.output.grid import Cell, Figure, Grid, number
-from paraeval.output.scores import as_grid, as_json
+from paraeval.output import text_table
+from paraeval.output.scores import as_json, scores_table
+from paraeval.output.text_table import Cell, NumberCell, TextTable, number
 from paraeval.results.report import Report
 from paraeval.results.resampling import Resampling
 from paraeval.results.summary import Entry, Summary, summarise
@@ -92,19 +92,19 @@ def write(result: GridResult, folder: Path) -> str:
     scores = GridScores(result)
     made = list(tables(scores))
     images = dict(figures(scores))
-    sections = [f"## {table.title}\n\n{grid.render(table.grid, 'markdown')}" for table in made]
+    sections = [f"## {table.title}\n\n{text_table.render(table.content, 'markdown')}" for table in made]
     if images:
         sections += ["## Score against count\n", *(f"![{name}]({name})\n" for name in images)]
     if result.filter_signature:
         sections.append(f"The Filter that ranked paraphrases is `{result.filter_signature}`.\n")
     texts = {
         "report.md": "\n".join(["# Results\n", *sections, _rating(scores)]),
-        **{f"{table.name}.tex": grid.render(table.grid, "latex") for table in made},
+        **{f"{table.name}.tex": text_table.render(table.content, "latex") for table in made},
         **dict(_exports(scores)),
     }
     files = {name: text.encode() for name, text in texts.items()} | images
     _replace(folder, files | {_SCORES: as_json(_document(scores) | {"files": sorted(files)}).encode()})
-    return "\n".join(f"{table.title}\n\n{grid.render(table.grid, 'table')}" for table in made)
+    return "\n".join(f"{table.title}\n\n{text_table.render(table.content, 'table')}" for table in made)
 
 
 def check_replaceable(folder: Path) -> None:
@@ -194,14 +194,14 @@ def _replace(folder: Path, files: Mapping[str, bytes]) -> None:
 class ReportTable:
     name: str
     title: str
-    grid: Grid
+    content: TextTable
 
 
 def tables(scores: GridScores) -> Iterator[ReportTable]:
     result = scores.result
 
-    def table_of(arms: Sequence[Arm], split: str) -> Grid:
-        return as_grid(scores.summary(arms, split), _DIGITS)
+    def table_of(arms: Sequence[Arm], split: str) -> TextTable:
+        return scores_table(scores.summary(arms, split), _DIGITS)
 
     first = [arm for arm in scores.chosen if arm.setting == TRAIN_ONLY]
     yield ReportTable("table-1", "Table 1: the test set, with each count chosen on dev", table_of(first, TEST))
@@ -220,21 +220,21 @@ def tables(scores: GridScores) -> Iterator[ReportTable]:
         yield ReportTable("parser", "The parser", _parsers(scores))
 
 
-def _spread(values: Sequence[float]) -> Figure:
+def _spread(values: Sequence[float]) -> NumberCell:
     deviation = statistics.stdev(values) if len(values) > 1 else None
     after = "" if deviation is None else f" ± {number(deviation, _DIGITS)}"
-    return Figure(number(statistics.fmean(values) if values else None, _DIGITS), after)
+    return NumberCell(number(statistics.fmean(values) if values else None, _DIGITS), after)
 
 
 def _beside_dev_scores(
     scores: GridScores, arms: Sequence[Arm], header: Sequence[str], rows: Sequence[list[Cell]]
-) -> Grid:
-    grid = as_grid(scores.summary(arms, DEV), _DIGITS)
-    joined = [[own[0], *cells, *own[1:]] for own, cells in zip(grid.rows, rows, strict=True)]
-    return replace(grid, header=[grid.header[0], *header, *grid.header[1:]], rows=joined)
+) -> TextTable:
+    on_dev = scores_table(scores.summary(arms, DEV), _DIGITS)
+    joined = [[own[0], *cells, *own[1:]] for own, cells in zip(on_dev.rows, rows, strict=True)]
+    return replace(on_dev, header=[on_dev.header[0], *header, *on_dev.header[1:]], rows=joined)
 
 
-def _quality(scores: GridScores, arms: Sequence[Arm]) -> Grid:
+def _quality(scores: GridScores, arms: Sequence[Arm]) -> TextTable:
     evaluator = scores.result.setup.evaluator(list(_SIMILARITIES))
     rows: list[list[Cell]] = []
     for arm in arms:
@@ -245,31 +245,31 @@ def _quality(scores: GridScores, arms: Sequence[Arm]) -> Grid:
             rows.append([_spread([score or 0 for score in each.segments]) for each in report.values()])
         else:
             rows.append([_spread([])] * len(_SIMILARITIES))
-    grid = _beside_dev_scores(scores, arms, [f"{title} to sentence" for title in _SIMILARITIES.values()], rows)
-    return replace(grid, notes=["Likeness to the sentence is a mean ± sd over the added paraphrases.", *grid.notes])
+    table = _beside_dev_scores(scores, arms, [f"{title} to sentence" for title in _SIMILARITIES.values()], rows)
+    return replace(table, notes=["Likeness to the sentence is a mean ± sd over the added paraphrases.", *table.notes])
 
 
-def _training(scores: GridScores) -> Grid:
+def _training(scores: GridScores) -> TextTable:
     rows: list[list[Cell]] = []
     for arm in scores.chosen:
         results = [step.run.results for step in scores.result.trials[arm].runs.values()]
-        updates = Figure(", ".join(dict.fromkeys(str(figures["updates"]) for figures in results)))
+        updates = NumberCell(", ".join(dict.fromkeys(str(figures["updates"]) for figures in results)))
         perplexity = _spread([min(figures["dev_perplexity"].values()) for figures in results])
-        rows.append([Figure(str(results[0]["examples"])), updates, perplexity])
+        rows.append([NumberCell(str(results[0]["examples"])), updates, perplexity])
     return _beside_dev_scores(scores, scores.chosen, ["Examples", "Updates", "Perplexity"], rows)
 
 
-def _parsers(scores: GridScores) -> Grid:
+def _parsers(scores: GridScores) -> TextTable:
     rows: list[list[Cell]] = []
     notes = []
     for name, results in scores.result.parsers.items():
         for part, figures in results.items():
-            counts = [Figure(str(figures[key])) for key in ("sentences", "repaired", "dropped")]
-            rows.append([f"{name}, {part}", *counts, Figure(number(figures.get("smatch"), _DIGITS))])
+            counts = [NumberCell(str(figures[key])) for key in ("sentences", "repaired", "dropped")]
+            rows.append([f"{name}, {part}", *counts, NumberCell(number(figures.get("smatch"), _DIGITS))])
             if unsolved := figures.get("smatch_unsolved"):
                 graphs = counted(unsolved, "graph")
                 notes.append(f"The Smatch of {name} is a lower bound, since the solver ran out of time on {graphs}.")
-    return Grid(["Text", "Sentences", "Repaired", "Dropped", "Smatch"], rows, notes)
+    return TextTable(["Text", "Sentences", "Repaired", "Dropped", "Smatch"], rows, notes)
 
 
 def figures(scores: GridScores) -> Iterator[tuple[str, bytes]]:

@@ -12,7 +12,7 @@ from experiments.downstream import search
 from harness.cli.downstream import downstream
 from harness.downstream import experiment
 from harness.downstream.split import Size
-from paraeval.models.loaded import Models
+from paraeval.models.model_cache import ModelCache
 from tests.harness.support import TOPICS, labelled, manifest, reworded
 from tests.support import ROOT, near
 
@@ -40,7 +40,7 @@ def test_accuracy_is_scikit_learns_with_c_chosen_on_dev(check, split):
 
 
 def test_arms_add_what_they_say_and_load_no_model(check, split, trained, monkeypatch):
-    monkeypatch.setattr(Models, "__init__", None)
+    monkeypatch.setattr(ModelCache, "__init__", None)
     rows = check(f"{CHEAP} --size 12,60 --format json").json["results"]
     sizes = {"base": 1, "repeated": 6, "all": 6, "random": 4}
     assert [(row["size"], row["arm"], row["train_size"]) for row in rows] == [

@@ -5,7 +5,7 @@ from harness.downstream.classifiers import SentenceVectors
 from harness.downstream.split import Size
 from paraeval import ParaevalWarning
 from paraeval.models.checkpoints import MINILM, resolve
-from paraeval.models.loaded import Models
+from paraeval.models.model_cache import ModelCache
 from tests.support import near
 
 pytestmark = pytest.mark.models
@@ -39,7 +39,7 @@ def test_vectors_come_from_the_cache_with_their_warning(tiny, monkeypatch):
     texts = ["a dog", "soup " * 600, "a dog"]
     with pytest.warns(ParaevalWarning, match="only the start of 1 long text"):
         first = SentenceVectors(str(tiny("bert")), "en", cache=True)(texts, "cpu")
-    monkeypatch.setattr(Models, "run", lambda self, checkpoint, task, texts: [None for _ in texts])
+    monkeypatch.setattr(ModelCache, "run", lambda self, checkpoint, task, texts: [None for _ in texts])
     with pytest.warns(ParaevalWarning, match="only the start of 1 long text"):
         assert np.array_equal(SentenceVectors(str(tiny("bert")), "en", cache=True)(texts, "cpu"), first)
     assert np.linalg.norm(first, axis=1).tolist() == near([1, 1, 1], 1e-5)
