@@ -249,7 +249,3 @@ def reference_files(graphs: Sequence[AmrGraph]) -> list[str]:
     """One file's content for each reference. Where a graph has fewer, `score` reads its blank line as missing."""
     streams = itertools.zip_longest(*(graph.references for graph in graphs), fillvalue="")
     return ["".join(f"{text}\n" for text in stream) for stream in streams]
-
-
-Graph = AmrGraph  # Moved.
-Reader = GraphReader  # Moved.

@@ -17,7 +17,7 @@ from harness.downstream.split import STACKOVERFLOW, Size, Split, make, read_tabl
 from harness.training.leakage import near_duplicates
 from paraeval.core.arrays import Array
 
-__all__ = ["STACKOVERFLOW", "AugmentationBenchmark", "Benchmark", "Split", "gain"]
+__all__ = ["STACKOVERFLOW", "AugmentationBenchmark", "Split", "gain"]
 
 Groups = Sequence[Sequence[str]]
 """The paraphrases of each text of the pool."""
@@ -71,6 +71,3 @@ class AugmentationBenchmark:
             labels, _ = LinearClassifier()(ClassifierTask(train, self.split.dev, test_texts, seed), Path(), "cpu")
             predicted.append(labels)
         return np.asarray(np.array(predicted) == np.array([example.label for example in self.split.test]))
-
-
-Benchmark = AugmentationBenchmark  # Moved.

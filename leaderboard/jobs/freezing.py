@@ -9,8 +9,8 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from harness.amr.corpus import Reader, as_penman
-from harness.downstream import labelled
+from harness.amr.corpus import GraphReader, as_penman
+from harness.downstream.split import one_line, read_table
 from leaderboard.jobs.building import BoardBuilder
 from leaderboard.jobs.tasks import task_of
 from leaderboard.store import entries, results, suites
@@ -43,9 +43,9 @@ def clean_copies(task: str, paths: Sequence[str], encoding: str | None, columns:
             raise InputError(f"Give every file as {PINNED}NAME and name no column, or give files of your own.")
         return {}
     if task == AMR:
-        return {"graphs.txt": "".join(as_penman(Reader(encoding)(paths[0])))}
+        return {"graphs.txt": "".join(as_penman(GraphReader(encoding)(paths[0])))}
     if task == AUGMENTATION:
-        examples = labelled.read_table(paths[0], encoding, columns)
+        examples = read_table(paths[0], encoding, columns)
         return {"labelled.jsonl": "".join(json.dumps(each._asdict(), ensure_ascii=False) + "\n" for each in examples)}
     if "reference" in columns and len(paths) == 1:
         table = frames.read_table(paths[0], columns=columns, encoding=encoding, bare="source")
@@ -61,7 +61,7 @@ def clean_copies(task: str, paths: Sequence[str], encoding: str | None, columns:
     files = {"sources.txt": [item.source or "" for item in corpus.items]}
     for index in range(corpus.reference_counts.max()):
         files[f"references-{index + 1}.txt"] = ["".join(item.references[index : index + 1]) for item in corpus.items]
-    return {name: "".join(f"{labelled.one_line(text)}\n" for text in texts) for name, texts in files.items()}
+    return {name: "".join(f"{one_line(text)}\n" for text in texts) for name, texts in files.items()}
 
 
 def add_suite(draft: Suite, metrics: Sequence[str], files: Mapping[str, str]) -> Suite:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from harness.training import texts
+from harness.training.leakage import split_key
 from leaderboard.jobs.tasks.base import SuiteTask
 from leaderboard.store import results
 from leaderboard.store.entries import ASSISTED, METADATA, STANDARD, BoardEntry
@@ -96,7 +96,7 @@ class EntryValidator:
 
     def _keys_of(self, entry: BoardEntry) -> list[str]:
         if entry not in self._text_keys:
-            self._text_keys[entry] = list(map(texts.key, self.task.ranked_texts(self.task.with_lines(entry))))
+            self._text_keys[entry] = list(map(split_key, self.task.ranked_texts(self.task.with_lines(entry))))
         return self._text_keys[entry]
 
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from harness.downstream.benchmark import STACKOVERFLOW, Benchmark, Split, gain
-from harness.training import texts
+from harness.downstream.benchmark import STACKOVERFLOW, AugmentationBenchmark, Split, gain
+from harness.training.leakage import split_key
 from leaderboard.jobs.tasks.base import MetricColumn, SuiteTask
 from leaderboard.store.entries import AUGMENTATION_CANDIDATES, BoardEntry
 from leaderboard.store.results import EntryResult, MetricScore
@@ -50,9 +50,9 @@ class AugmentationTask(SuiteTask):
         self._screened: dict[BoardEntry, list[list[str]]] = {}
 
     @functools.cached_property
-    def _benchmark(self) -> Benchmark:
+    def _benchmark(self) -> AugmentationBenchmark:
         (name,) = self.suite.scoring.data
-        benchmark = Benchmark.read(None if name == PINNED + STACKOVERFLOW else self._data_path(name), name)
+        benchmark = AugmentationBenchmark.read(None if name == PINNED + STACKOVERFLOW else self._data_path(name), name)
         split = benchmark.split
         self._check_unchanged([split.pool, split.dev, split.test])
         if self.suite.scoring.sample:
@@ -89,7 +89,7 @@ class AugmentationTask(SuiteTask):
 
     def own_signatures(self) -> dict[str, str]:
         scoring = self.suite.scoring
-        classifier = Benchmark.signature.removeprefix("classifier|")
+        classifier = AugmentationBenchmark.signature.removeprefix("classifier|")
         return {name: f"{name}|{classifier}|size:{scoring.size}|seeds:{scoring.seeds}" for name in _COLUMNS}
 
     def signatures(self) -> dict[str, str]:
@@ -100,7 +100,7 @@ class AugmentationTask(SuiteTask):
         return self.suite.scoring.seeds, len(self.split.test)
 
     def ranked_texts(self, entry: BoardEntry) -> list[str]:
-        return [" ".join(sorted(map(texts.key, group))) for group in entry.groups]
+        return [" ".join(sorted(map(split_key, group))) for group in entry.groups]
 
     def screen(self, entry: BoardEntry) -> Iterator[str]:
         try:

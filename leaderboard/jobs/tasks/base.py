@@ -11,7 +11,7 @@ from typing import ClassVar, NamedTuple, TypeVar
 
 import babel
 
-from harness.downstream.labelled import one_line
+from harness.downstream.split import one_line
 from leaderboard.store.entries import PINNED, BoardEntry
 from leaderboard.store.metadata import PinnedFile, unfilled
 from leaderboard.store.results import EntryResult, MetricScore, ProblemCounts, stored_rows

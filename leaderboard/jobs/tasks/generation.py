@@ -12,9 +12,9 @@ from typing import TypeVar
 
 import numpy as np
 
-from harness.amr.corpus import Graph, Reader, as_penman
+from harness.amr.corpus import AmrGraph, GraphReader, as_penman
 from harness.amr.linear import linearise, unaligned
-from harness.training import texts
+from harness.training.leakage import split_key
 from leaderboard.jobs.tasks.base import SuiteTask
 from leaderboard.store.entries import BoardEntry
 from leaderboard.store.results import EntryResult
@@ -169,8 +169,8 @@ class AmrTask(GenerationTask):
     _instruction = "a sentence in {language} for each AMR graph, one on each line and in order"
 
     @functools.cached_property
-    def _graphs(self) -> list[Graph]:
-        graphs = Reader()(self._data_path(self.suite.scoring.data[0]))
+    def _graphs(self) -> list[AmrGraph]:
+        graphs = GraphReader()(self._data_path(self.suite.scoring.data[0]))
         self._check_unchanged([(graph.node, graph.references) for graph in graphs])
         return graphs
 
@@ -180,7 +180,7 @@ class AmrTask(GenerationTask):
 
     def inputs(self) -> Mapping[str, str]:
         """Alignments are left out with the sentences, since they give the order of the words away."""
-        bare = [Graph(unaligned(graph.node), "") for graph in self.sampled(self._graphs)]
+        bare = [AmrGraph(unaligned(graph.node), "") for graph in self.sampled(self._graphs)]
         return {
             "graphs.txt": "".join(as_penman(bare)),
             "linearised.txt": "".join(f"{linearise(graph.node)}\n" for graph in bare),
@@ -193,13 +193,13 @@ class AmrTask(GenerationTask):
         return "bleu", "chrf++", "meteor", "bertscore"
 
 
-def _concepts(graph: Graph) -> str:
+def _concepts(graph: AmrGraph) -> str:
     return " ".join("".join(groups) for groups in _CONCEPT_OR_CONSTANT.findall(linearise(graph.node)))
 
 
 def _repeats_a_reference(prediction: str, item: Item) -> bool:
     """A reference that the source itself holds does not count."""
-    own = texts.key(prediction)
-    source = texts.key(item.source or "")
-    references = [key for key in map(texts.key, item.references) if key not in source]
+    own = split_key(prediction)
+    source = split_key(item.source or "")
+    references = [key for key in map(split_key, item.references) if key not in source]
     return any(key == own or (len(key) >= _TELLING_LETTERS and key in own) for key in references)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import sacrebleu
 
-from harness.amr.corpus import Reader
+from harness.amr.corpus import GraphReader
 from leaderboard.jobs.tasks.base import SuiteTask
 from leaderboard.store import results
 from leaderboard.store.entries import BoardEntry
@@ -66,7 +66,7 @@ def test_an_amr_suite_gives_graphs_away_but_no_sentence(run, submit):
     run("leaderboard new graphs mine")
     given = Path("inputs/graphs-1/graphs.txt")
     assert not {"~", "#"} & set(given.read_text())
-    assert len(Reader()(str(given), need_sentences=False)) == 4
+    assert len(GraphReader()(str(given), need_sentences=False)) == 4
     made = [text.replace(" ", " já ", 1) for text in SENTENCES]
     submit("mine", made, suite="graphs-1")
     assert run("leaderboard build").status == 0

@@ -1,3 +1,0 @@
-from harness.training.leakage import split_key as key  # Moved.
-
-__all__ = ["key"]
