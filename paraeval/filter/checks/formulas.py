@@ -85,6 +85,10 @@ _GREEK = frozenset("alpha beta gamma delta epsilon theta lambda mu pi rho sigma 
 _RELATIONS = frozenset("=<>≤≥≠≈∈∉⊂⊆")
 _TURNED = {">": "<", "≥": "≤"}
 _DERIVATIVE = re.compile(r"d[eé]riv|differenti|ableit|производн|导|導|微分|도함수|مشتق|अवकल", re.IGNORECASE)
+_INTERVAL = re.compile(r"(?<!\\)[\[(][^\[\](),\n]{1,20},[^\[\](),\n]{1,20}(?<!\\)[\])]")
+_BEFORE_INTERVAL = re.compile(
+    r"(?:∈|\b(?:in|on|over|range|domain|interval\w*)|区间|区間|구간) ?(?:\$|\\\()? ?(?:\\left)?$", re.IGNORECASE
+)
 _MOST_CHANGES = 40  # Keeps the time linear.
 
 Tokens = tuple[str, ...]
@@ -150,7 +154,28 @@ def check(source: str, prediction: str, old: list[Formula], new: list[Formula]) 
             changes[old_formula.span] = Problem(Kind.VERBATIM, old_formula.span, new_formula.span, sure=True)
         elif Levenshtein.normalized_similarity(before, after) > 0.5 and not _is_part(before, after):
             changes.setdefault(old_formula.span, Problem(Kind.VERBATIM, old_formula.span, new_formula.span))
-    return list(changes.values())
+    return [*changes.values(), *_check_intervals(source, prediction)]
+
+
+def _check_intervals(source: str, prediction: str) -> list[Problem]:
+    """The same ends in other brackets. That is sure of an interval, but a vector may be written either way."""
+    old, new = _intervals(source), _intervals(prediction)
+    added = {spelling[1:-1]: match for spelling, match in new.items() if spelling not in old}
+    problems = []
+    for spelling, before in old.items():
+        if spelling not in new and (after := added.get(spelling[1:-1])):
+            sure = _is_interval(before) or _is_interval(after)
+            problems.append(Problem(Kind.VERBATIM, before.span(), after.span(), sure))
+    return problems
+
+
+def _intervals(text: str) -> dict[str, re.Match[str]]:
+    return {re.sub(r"\s|\\right", "", match[0]): match for match in _INTERVAL.finditer(text)}
+
+
+def _is_interval(match: re.Match[str]) -> bool:
+    is_half_open = match[0][0] + match[0][-1] in ("[)", "(]")
+    return is_half_open or bool(_BEFORE_INTERVAL.search(match.string, max(0, match.start() - 30), match.start()))
 
 
 def _is_range(formula: Formula) -> bool:

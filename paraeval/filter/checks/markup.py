@@ -17,6 +17,15 @@ _BOLD = re.compile(r"(?<![A-Za-z\d)])\*\*(?! )([^*]{1,300})\*\*")
 _LINK = re.compile(r"\[(?P<text>[^\[\]]{0,200})\]\(<?(?P<target>(?:[^\s()<>]|\([^\s()]{0,80}\)){1,500})")
 _CODE_LINE = re.compile(r"^(?P<indent>[> \t]*)(?:\$ )?(?P<code>\S.*)", re.MULTILINE)
 _COMMENT = re.compile(r"(?:^|\s)(?:#|//|^--) [^\"\n]*$|^(?:#|//|--) .*")
+_SIGNATURE = re.compile(
+    r"^[ \t]*(?P<code>(?P<head>(?:async )?def \w+)\([^\"]{0,500}?\)(?: ?-> ?[^:\n]+)?):", re.MULTILINE
+)
+_DOCTEST = re.compile(
+    r"^[ \t]*>>> (?P<code>(?P<head>[^\n]+)(?:\n[ \t]*\.\.\. [^\n]+)*"
+    # The output, unless the docstring ends or goes on with a sentence.
+    r"(?:\n[ \t]*+(?!>>>|\"{3}|'{3}|```|[A-Z][a-z]+(?: [a-z]+){2}|\w+:\s*$)(?:(?!\"{3}|'{3})[^\n])+)?)",
+    re.MULTILINE,
+)
 _MOST_CHANGES = 20  # Keeps the time linear.
 
 
@@ -39,6 +48,7 @@ def without_code(text: str) -> str:
 def check(source: str, prediction: str) -> list[Problem]:
     return [
         *_check_code_blocks(source, prediction),
+        *_check_function(source, prediction),
         *_check_inline_code(source, prediction),
         *_check_links(source, prediction),
     ]
@@ -94,6 +104,25 @@ def _lines(text: str, span: Span) -> list[_Line]:
         _Line(" ".join(code.split()), depths[len(match["indent"])], (match.start(2), match.start(2) + len(code)))
         for match, code in coded
     ]
+
+
+def _check_function(source: str, prediction: str) -> list[Problem]:
+    """A Python function needs no fence. Its docstring may be reworded, but not its signature or its examples."""
+    if not _SIGNATURE.search(source):
+        return []
+    problems = []
+    for pattern in (_SIGNATURE, _DOCTEST):
+        old, new = (
+            {"".join(each["code"].split()): each for each in pattern.finditer(text)} for text in (source, prediction)
+        )
+        added = {each["head"]: each.span("code") for code, each in new.items() if code not in old}
+        for lost in [each for code, each in old.items() if code not in new][:_MOST_CHANGES]:
+            successor = added.get(lost["head"]) or min(added.values(), default=None)
+            # An example may be told in a sentence, with its call and its output.
+            is_told = all(line.strip().removeprefix("def ") in prediction for line in lost["code"].splitlines())
+            if successor or not is_told:
+                problems.append(Problem(Kind.VERBATIM, lost.span("code"), successor, sure=True))
+    return problems
 
 
 def _check_inline_code(source: str, prediction: str) -> list[Problem]:

@@ -18,6 +18,7 @@ _EXTENSIONS = (
     "txt|csv|tsv|json|ya?ml|toml|ini|cfg|conf|xml|html?|md|pdf|docx?|xlsx?|pptx?|png|jpe?g|zip|gz|py|js|sh|log|exe"
 )
 _IN_URL = r"[!#-)+-;=?-Z_a-z~]"
+_FIELD = "(?:yyyy|aaaa|jjjj|mmm|yy|aa|jj|mm|dd|tt|hh|ss)"  # Of a format such as DD/MM/YYYY.
 _FORMS = {
     "url": (rf"(?:https?|ftp|s3)://{_IN_URL}+",),
     "mailbox": (r"[\w.+-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,5}",),
@@ -33,6 +34,7 @@ _FORMS = {
     "name": (r"[a-z][a-z0-9]{1,40}(?:_[a-z0-9]{1,40}){1,9}",),
     "setting": (r"(?<=[a-z]{3}=)[a-z][\w./-]+",),
     "keys": (r"(?:ctrl|cmd|alt|shift)(?:\+\w{1,9}){1,3}",),
+    "format": (rf"{_FIELD}(?:[-/.:]{_FIELD}){{1,2}}\b",),
     "phone": (r"\+\d[\d ()-]{6,18}\d", r"(?:\(\d{3}\) ?|\d{3}-)\d{3}-\d{4}", r"0\d{1,4}(?: \d{2,4}){2,4}"),
     "serial": (r"(?!\d\d?\.\d\d?\.(?:\d\d){1,2}\b|\d{1,3}(?:\.\d{3})+\b)v?\d{1,4}(?:\.\d{1,4}){2,5}", r"\d{13,}"),
     "id": (r"[a-z]{1,6}-?\d[a-z\d]*(?:-[a-z]{0,6}\d[a-z\d]*)*", r"\d{1,8}[a-z]{2,8}\d{1,8}[a-z][a-z\d]+"),
@@ -43,7 +45,7 @@ _LITERAL = re.compile(
     + ")",
     re.ASCII,
 )
-_SIGN_OF_LITERAL = re.compile(r"[\d@(/\\#_=+-]|\.\w")
+_SIGN_OF_LITERAL = re.compile(r"[\d@(/\\#_=+-]|[.:]\w")
 _PLACEHOLDER = "placeholder"
 _MAIL_HEADER = re.compile(r"\b(?:from|to|cc|subject): |\bquoting \S+@", re.IGNORECASE)
 _DECORATION = re.compile(r"^(?:https?://)?(?:www\.)?|^v(?=\d)| |/$")

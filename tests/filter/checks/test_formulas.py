@@ -76,3 +76,18 @@ def test_two_variables_cannot_trade_values():
 )
 def test_a_formula_that_may_be_the_same_is_no_sure_fault(one, other):
     assert not any(problem.sure for problem in problems(one, other))
+
+
+@pytest.mark.parametrize(
+    ("source", "prediction", "is_sure"),
+    [
+        ("Write the date as DD/MM/YYYY.", "Give the date as MM/DD/YYYY.", True),
+        ("Write the date as DD/MM/YYYY.", "Give the date as dd/mm/yyyy.", False),
+        (r"Let $x \in [0,1]$.", r"Take $x \in (0, 1)$.", True),
+        ("Integrate it on $[0, 2)$.", "Find its integral over $[0,2]$.", True),
+        (r"Let $x \in [0,1]$.", r"Take $x \in \left[0, 1\right]$.", False),
+        ("Scale the vector $(3, 4)$.", "Stretch the vector $[3, 4]$.", False),
+    ],
+)
+def test_the_fields_of_a_format_and_the_brackets_of_an_interval_stay(source, prediction, is_sure):
+    assert any(problem.sure for problem in find_problems(source, prediction, "en")) == is_sure

@@ -94,3 +94,32 @@ def test_options_may_be_reworded():
 )
 def test_options_keep_their_labels(old, new):
     assert sure(QUESTION, old, new)
+
+
+FUNCTION = '''def halve(n: int) -> int:
+    """Return half of the number, rounded down.
+    >>> halve(9)
+    4
+    >>> halve(2)
+    1
+    """'''
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_sure"),
+    [
+        ("Return half of the number, rounded down.", "Give half of it, rounding down.", False),
+        ("halve(9)\n    4\n    >>> halve(2)\n    1", "halve(2)\n    1\n    >>> halve(9)\n    4", False),
+        ("4\n    >>> halve(2)\n    1", "1\n    >>> halve(2)\n    4", True),
+        ("-> int", "-> float", True),
+        ("    >>> halve(2)\n    1\n", "", True),
+    ],
+)
+def test_a_function_without_a_fence_keeps_its_signature_and_examples(old, new, is_sure):
+    assert any(problem.sure for problem in find_problems(FUNCTION, FUNCTION.replace(old, new), "en")) == is_sure
+
+
+def test_one_changed_word_in_a_fenced_block_is_sure():
+    source = "To extend the lease:\n\n```sh\nleasectl renew --all\n```"
+    prediction = "Extend the lease like this:\n\n```sh\nleasectl cancel --all\n```"
+    assert [problem.sure for problem in find_problems(source, prediction, "en")] == [True]
