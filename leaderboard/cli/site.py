@@ -21,7 +21,7 @@ from leaderboard.jobs.ranking import Standings
 from leaderboard.store.metadata import is_web_address
 from paraeval.core.errors import InputError
 from paraeval.filter.problems import Kind, Problem
-from paraeval.output import grid
+from paraeval.output import text_table
 from paraeval.output.pages.frame import asset, document
 
 PAGE = "index.html"
@@ -76,8 +76,8 @@ def _page(board: Sequence[Standings], links: SiteLinks) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["figure"] = lambda score: grid.number(score, tables.DIGITS)
-    templates.filters["interval"] = lambda ends: grid.span(ends, tables.DIGITS)
+    templates.filters["figure"] = lambda score: text_table.number(score, tables.DIGITS)
+    templates.filters["interval"] = lambda ends: text_table.span(ends, tables.DIGITS)
     templates.filters["percent"] = "{:.1%}".format
     plots = {each.suite.name: _plot(each) for each in board if each.suite.signatures.keys() >= set(_PLOTTED)}
     body = templates.get_template("board.html").render(

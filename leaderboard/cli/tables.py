@@ -11,10 +11,10 @@ from leaderboard.store.entries import ASSISTED, STANDARD
 from leaderboard.store.results import ProblemCounts
 from leaderboard.store.suites import SuiteRules
 from paraeval.core.errors import counted
-from paraeval.output import escaping, grid
-from paraeval.output.grid import Cell, Figure, Grid
+from paraeval.output import escaping, text_table
 from paraeval.output.rows import render_rows
 from paraeval.output.scores import as_json
+from paraeval.output.text_table import Cell, NumberCell, TextTable
 
 DIGITS = 2
 BEATS_BASELINES = "beats every baseline"
@@ -68,8 +68,8 @@ def baseline_warning(standings: Standings) -> str:
     best_score, baseline_score = (row.result.scores[standings.ranking.name].score for row in (best, baseline))
     margin = " by more than chance could explain" if best.rank < baseline.rank else ""
     return (
-        f"{opening} beats the baselines{margin}. The best entry, {label(best)}, has {grid.number(best_score, DIGITS)}, "
-        f"and the {baseline.entry.system} baseline has {grid.number(baseline_score, DIGITS)}."
+        f"{opening} beats the baselines{margin}. The best entry, {label(best)}, has {text_table.number(best_score, DIGITS)}, "
+        f"and the {baseline.entry.system} baseline has {text_table.number(baseline_score, DIGITS)}."
     )
 
 
@@ -141,16 +141,16 @@ def _track_table(standings: Standings, track: str) -> str:
     columns = standings.task.columns
     lines = []
     for row in standings.tracks[track]:
-        cells: list[Cell] = [Figure(str(row.rank)), Figure(row.span), label(row)]
+        cells: list[Cell] = [NumberCell(str(row.rank)), NumberCell(row.span), label(row)]
         for name in columns:
             score = row.result.scores[name]
             interval = score.ci if name == standings.ranking.name else None
-            cells.append(Figure(grid.number(score.score, DIGITS), grid.span(interval, DIGITS)))
+            cells.append(NumberCell(text_table.number(score.score, DIGITS), text_table.span(interval, DIGITS)))
         notes = [BEATS_BASELINES if row.beats_baselines else "", few_outputs(standings, row)]
         lines.append([*cells, "; ".join(filter(None, notes))])
     header = ["Rank", "Range", "System", *(column.heading for column in columns.values()), "Note"]
     width = len(header) if any(line[-1] for line in lines) else -1
-    return grid.render(Grid(header[:width], [line[:width] for line in lines]), "markdown").rstrip()
+    return text_table.render(TextTable(header[:width], [line[:width] for line in lines]), "markdown").rstrip()
 
 
 def _verbatim(lines: Sequence[str]) -> str:
