@@ -68,8 +68,9 @@ def baseline_warning(standings: Standings) -> str:
     best_score, baseline_score = (row.result.scores[standings.ranking.name].score for row in (best, baseline))
     margin = " by more than chance could explain" if best.rank < baseline.rank else ""
     return (
-        f"{opening} beats the baselines{margin}. The best entry, {label(best)}, has {text_table.number(best_score, DIGITS)}, "
-        f"and the {baseline.entry.system} baseline has {text_table.number(baseline_score, DIGITS)}."
+        f"{opening} beats the baselines{margin}. The best entry, {label(best)}, has "
+        f"{text_table.number(best_score, DIGITS)}, and the {baseline.entry.system} baseline has "
+        f"{text_table.number(baseline_score, DIGITS)}."
     )
 
 
