@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from paraeval.cli import console, options, typed
+from paraeval.cli import console, flags
 from paraeval.core.errors import counted
+from paraeval.core.settings import Sampling, listed
+
+if TYPE_CHECKING:
+    from paraeval.results.resampling import Resampling
 
 
 @click.group()
@@ -18,14 +23,12 @@ def rate() -> None:
 
 @rate.command()
 @click.argument("preds", nargs=-1, required=True)
-@options.once("-o", "--output", metavar="DIR", required=True, help="A new folder for the study.")
+@flags.once("-o", "--output", metavar="DIR", required=True, help="A new folder for the study.")
 @click.option("-n", "--items", type=click.IntRange(1), metavar="N", default=100, show_default=True, help="How many.")
-@options.choice("--scheme", ("rubric", "categories"), "0-5 against the source, or six kinds against the reference.")
-@options.choice("--pick", ("first", "all"), "Which of an item's candidates are rated.")
+@flags.choice("--scheme", ("rubric", "categories"), "0-5 against the source, or six kinds against the reference.")
+@flags.choice("--pick", ("first", "all"), "Which of an item's candidates are rated.")
 @click.option("--normalize", metavar="STEP,...", multiple=True, help="Hide formatting that gives a system away.")
-@click.option("--group-by", metavar="COLUMN", help="The column that names the systems, if one table holds several.")
-@options.together(options.unwrap, options.files, options.names, options.seed)
-@typed.gather(files=typed.FileFlags)
+@flags.together(flags.unwrap, flags.files("name", "group_by"), flags.record("sampling", Sampling(), "seed"))
 def sample(
     preds: Sequence[str],
     output: str,
@@ -34,19 +37,20 @@ def sample(
     pick: str,
     normalize: Sequence[str],
     unwrap: bool,
-    seed: int,
-    files: typed.FileFlags,
+    files: flags.InputFiles,
+    sampling: Sampling,
 ) -> None:
     """Sample items, and write a page and a sheet for raters.
 
     Send raters rate.html, or sheet.csv with guide.txt. Keep key.json, which names the systems.
     """
     from paraeval.jobs.rating.study import KEY_FILE, draw_study
-    from paraeval.output.sheets import PAGE_FILE, write_study
+    from paraeval.output.ratings import PAGE_FILE, write_study
 
     corpora = files.inputs(preds).read()
-    steps = options.listed(normalize)
-    study = draw_study(corpora, scheme=scheme, items=items, pick=pick, normalize=steps, unwrap=unwrap, seed=seed)
+    study = draw_study(
+        corpora, scheme=scheme, items=items, pick=pick, normalize=listed(normalize), unwrap=unwrap, seed=sampling.seed
+    )
     folder = Path(output)
     write_study(study, folder)
     texts = counted(len(study.tasks), "text")
@@ -57,16 +61,15 @@ def sample(
 @rate.command()
 @click.argument("key")
 @click.argument("returned", nargs=-1, required=True)
-@options.once("-o", "--output", help="Write the ratings table here, as .csv, .tsv, .jsonl, .parquet or .xlsx.")
-@options.together(options.encoding, options.table_output, options.sampling)
-@typed.gather(style=typed.FormatFlags, sampling=typed.SamplingFlags)
+@flags.once("-o", "--output", help="Write the ratings table here, as .csv, .tsv, .jsonl, .parquet or .xlsx.")
+@flags.together(flags.table(), flags.style, flags.resampling)
 def merge(
     key: str,
     returned: Sequence[str],
     output: str | None,
-    encoding: str | None,
-    style: typed.FormatFlags,
-    sampling: typed.SamplingFlags,
+    table: flags.TableReading,
+    style: flags.TableStyle,
+    resampling: Resampling,
 ) -> None:
     """Merge the raters' files, and report on each system.
 
@@ -75,12 +78,12 @@ def merge(
     from paraeval.core.storage import check_outputs
     from paraeval.jobs.rating.merge import RATING_COLUMNS, StudyResults, read_answers
     from paraeval.jobs.rating.study import key_path, read_key
-    from paraeval.output import human
+    from paraeval.output.ratings import render_results
 
     check_outputs([output], [key_path(key), *returned])
     study = read_key(key_path(key))
-    results = StudyResults(study, read_answers(returned, study, encoding))
+    results = StudyResults(study, read_answers(returned, study, table.encoding))
     if output:
         console.emit_rows(results.ratings(), RATING_COLUMNS, output)
     if output != "-":
-        console.emit(human.render(results, sampling.resampling(), style.format, style.decimals()))
+        console.emit(render_results(results, resampling, style.format, style.decimals()))

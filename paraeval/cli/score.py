@@ -111,7 +111,7 @@ def _run(
         from paraeval.output.pages.report import page
 
         # The report repeats the warnings, since it is read away from the terminal.
-        pages[html] = page(outcome.with_intervals(), style.decimals(), [*failures, *warnings])
+        pages[html] = page(outcome.with_intervals(), style.decimals(), warnings, failures)
     console.emit_together(tables, pages)
     if "-" not in (segments, sentences, html):
         console.emit(scores.render(outcome.summary, style.format, style.decimals()))

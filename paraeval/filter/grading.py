@@ -23,9 +23,13 @@ from paraeval.text.equality import is_copy
 class PartGrade:
     """One aligned part. The spans of its problems are places in the pair's whole texts."""
 
-    texts: Pair
+    part: Part
     score: float
     problems: Sequence[Problem]
+
+    @property
+    def texts(self) -> Pair:
+        return self.part.pair
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,7 @@ def _explained(
             part_score = min(part_score, rubric.BROKEN)
         elif not problems and part_score < card.passing:
             problems = [diagnose(reading, in_part, lang)]
-        parts.append(PartGrade(reading.part.pair, part_score, problems))
+        parts.append(PartGrade(reading.part, part_score, problems))
 
     worst_first = sorted(parts, key=lambda part: part.score)
     problems = list(dict.fromkeys([*sure, *(problem for part in worst_first for problem in part.problems)]))

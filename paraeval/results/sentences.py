@@ -50,16 +50,23 @@ def sentences_in(scored: Scored) -> list[list[Sentence]]:
         source, prediction = texts[index]
         problems = findings[index].text if findings else ""
         found[index] = [Sentence(source, prediction, float(scored.segments[index]), problems)]
-    if scored.models is None:
-        return found
+    for index, grade in document_grades(scored):
+        found[index] = list(_of_document(grade, *texts[index]))
+    return found
 
-    models = scored.models.for_rereading()  # What this loads is freed on return, however long the report lives.
+
+def document_grades(scored: Scored) -> Iterator[tuple[int, Grade]]:
+    """The index and the grade of each prediction that the Filter read in several parts."""
     documents = scored.where[scored.rows["parts"] > 1].tolist()
+    if scored.models is None or not documents:
+        return
+    metric = cast("Filter", scored.metric)
+    corpus = normalize_corpus(scored.corpus, metric.settings.normalize)
+    pairs = [item.keeping([position]) for item in corpus.items for position in range(len(item.predictions))]
+    models = scored.models.for_rereading()  # What this loads is freed on return, however long the report lives.
     for start in range(0, len(documents), _DOCUMENTS_AT_ONCE):
         indexes = documents[start : start + _DOCUMENTS_AT_ONCE]
-        for index, grade in zip(indexes, metric.grades([pairs[index] for index in indexes], models), strict=True):
-            found[index] = list(_of_document(grade, *texts[index]))
-    return found
+        yield from zip(indexes, metric.grades([pairs[index] for index in indexes], models), strict=True)
 
 
 def _of_document(grade: Grade, source: str, prediction: str) -> Iterator[Sentence]:

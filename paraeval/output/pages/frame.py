@@ -7,8 +7,6 @@ import functools
 import hashlib
 import json
 import unicodedata
-from collections.abc import Sequence
-from html import escape
 from importlib import resources
 from typing import Any, NamedTuple
 
@@ -59,16 +57,6 @@ def document(title: str, body: str, data: Any, scripts: list[str], more_style: s
 </body>
 </html>
 """
-
-
-def scrolling_table(name: str, title: str, header: Sequence[str], rows: Sequence[str]) -> str:
-    """A table that scrolls sideways where it does not fit. `header` is text, and each of `rows` is its cells' HTML."""
-    head = "".join(f'<th scope="col">{escape(text)}</th>' for text in header)
-    body = "\n".join(f"<tr>{row}</tr>" for row in rows)
-    return (
-        f'<div class="scroll" role="group" aria-label="{title}" tabindex="0">'
-        f'<table id="{name}"><thead><tr>{head}</tr></thead>\n<tbody>{body}</tbody></table></div>'
-    )
 
 
 def _digest(code: str) -> str:

@@ -1,16 +1,21 @@
 """The report of `--html`, in Chromium."""
 
 import random
+import re
+from dataclasses import replace
 
-import numpy as np
 import pytest
 
-from paraeval.filter import problems
+from paraeval.filter.alignment import Part, Passage
 from paraeval.filter.checks import find_problems
+from paraeval.filter.grading import Grade, PartGrade
+from paraeval.filter.problems import Kind, Problem
 from paraeval.metrics.filter import Filter
 from paraeval.output import grid
-from tests.browser import DESKTOP, at_both_widths, fits, violations
+from tests.browser import DESKTOP, PHONE, at_both_widths, fits, violations
 from tests.support import EXAMPLES, example
+
+pytestmark = pytest.mark.slow
 
 HOSTILE = '</script><img src=x onerror=alert(1)><!-- & "q" ${1} $scores'
 BOTH = f"{EXAMPLES}/other.txt {EXAMPLES}/preds.txt -s {EXAMPLES}/src.txt -r {EXAMPLES}/refs.txt"
@@ -22,17 +27,52 @@ DOSES = [
 ]
 
 
+MANUAL = [
+    ("😀 Open the lid.", "Lift the lid 🙂."),
+    ("Add 500 mg of salt.", "Put in 500 g of salt."),
+    ("Stir it well.", "Mix it well."),
+    ("Wait for the bell.", "Wait until the chime."),
+    ("Use 3 cups.", "Take 4 cups."),
+    ("Keep 7 of them.", "Store 8 of them."),
+    ("See https://a.example/x now.", "Look at https://b.example/y now."),
+]
+DOCUMENT = {"source": "\n".join(source for source, _ in MANUAL), "prediction": "\n".join(text for _, text in MANUAL)}
+
+
+def graded_by_rules(source, prediction):
+    """The Filter's exact checks without its models: 2 where they find a problem, and otherwise 4.
+
+    A text's lines are its parts, and a further line of the prediction is an addition to the last.
+    """
+    before, after = ([line.span() for line in re.finditer(".+", text)] for text in (source, prediction))
+    if len(before) < 2:
+        found = find_problems(source, prediction, "en")
+        return Grade(2 if found else 4, found)
+    parts = []
+    for old, new in zip(before, after, strict=False):
+        found = [
+            replace(each, in_source=moved(each.in_source, old), in_prediction=moved(each.in_prediction, new))
+            for each in find_problems(source[slice(*old)], prediction[slice(*new)], "en")
+        ]
+        added = after[len(before) :] if old == before[-1] else []
+        found += [Problem(Kind.ADDED, None, (start + 1, end - 2)) for start, end in added]  # It cuts both end words.
+        parts.append(
+            PartGrade(Part(Passage(source, [old]), Passage(prediction, [new, *added])), 2 if found else 4, found)
+        )
+    return Grade(min(part.score for part in parts), [each for part in parts for each in part.problems], parts=parts)
+
+
+def moved(span, line):
+    return span and (span[0] + line[0], span[1] + line[0])
+
+
+def grades_by_rules(metric, items, *models):
+    return [graded_by_rules(item.source, prediction) for item in items for prediction in item.predictions]
+
+
 @pytest.fixture(autouse=True)
 def _filter_by_rules(monkeypatch):
-    """The Filter's exact checks without its models: 2 where they find a problem, and otherwise 4."""
-
-    def statistics(self, batch):
-        found = [find_problems(*pair, "en") for pair in zip(batch.sources, batch.predictions, strict=True)]
-        explanation = np.array(list(map(problems.to_numbers, found)))
-        scores = [2 if each else 4 for each in found]
-        return self.mean_rows(scores, [False] * len(found), parts=[1] * len(found), explanation=explanation)
-
-    monkeypatch.setattr(Filter, "statistics", statistics)
+    monkeypatch.setattr(Filter, "grades", grades_by_rules)
     monkeypatch.setattr(Filter, "finds_problems", True)
     monkeypatch.setattr(Filter, "uses_model", False)
     monkeypatch.setattr(Filter, "signature", lambda self: {})
@@ -87,13 +127,124 @@ def test_the_words_at_fault_are_marked_in_both_texts(report, write, prefix, flag
     assert texts(page, ".words") == [DOSES[0]["source"], DOSES[0]["prediction"]]
 
 
+def test_a_document_shows_its_failing_parts_first_each_beside_its_reason(report, write):
+    write("p.jsonl", [DOCUMENT])
+    page = report("score p.jsonl -m filter")
+    assert texts(page, "#pairs .verdict small") == [f"Part {number} of 7: 2.00" for number in (2, 5, 6, 7)]
+    first = page.locator("#pairs .failing").first
+    assert (texts(first, ".words"), texts(first, "mark")) == (list(MANUAL[1]), ["500 mg", "500 g"])
+    assert texts(first, ".problem") == ['unit: "500 mg" became "500 g"']
+    boxes = [first.locator(each).bounding_box() for each in (".source", ".prediction", ".verdict")]
+    assert boxes[0]["x"] < boxes[1]["x"] < boxes[2]["x"]
+    assert max(box["y"] for box in boxes) - min(box["y"] for box in boxes) < 10
+    assert texts(page, "#pairs-key span") == ["Words at fault"]
+
+    # The statistics hold only three problems, but the fourth is counted and found too.
+    page.click("#problems [data-kind=verbatim]")
+    page.fill("#search", "chime")
+    assert texts(page, "#pairs .part:not(.failing) .words") == list(MANUAL[3])
+    page.get_by_text("2 more parts with no problem").click()
+    page.get_by_text("Mix it well.").wait_for()
+    page.get_by_text("Whole texts").click()
+    assert page.locator("#pairs details:last-child .prediction .words").text_content() == DOCUMENT["prediction"]
+
+
+@pytest.mark.parametrize(("metric", "tag"), [("filter", "mark"), ("jaccard", "ins")])
+def test_only_an_added_chinese_sentence_is_marked_and_in_whole_words(report, write, metric, tag):
+    sentences = ["我们的餐厅非常干净。", "这里的服务非常周到。"]
+    added = "这里的价格非常便宜。"
+    rewritten = [sentences[1], sentences[0], added] if tag == "ins" else [*sentences, added]
+    changed = {"source": "这家餐厅非常美味。", "prediction": "这家餐馆非常美味。"}
+    write("p.jsonl", [{"source": "\n".join(sentences), "prediction": "\n".join(rewritten)}, changed])
+    page = report(f"score p.jsonl -m {metric}")
+    page.select_option("#order", "input")
+    assert texts(page.locator("#pairs li").first, "mark, ins, del") == [added[:-1]]
+    page.select_option("#marks", "changes")
+    assert texts(page.locator("#pairs li").last, "del, ins") == ["餐厅", "餐馆"]
+    assert texts(page, "#pairs-key span")[-2:] == ["Only in the source", "Only in the prediction"]
+    assert page.locator("#pairs .words:not([lang=zh])").count() == 0
+
+
+def test_arabic_and_its_quotes_run_right_to_left_after_a_latin_word(report, write):
+    write("p.jsonl", [{"source": "Google باعت 500 هاتف، ثم أغلقت المتجر.", "prediction": "Google باعت 900 هاتف."}])
+    page = report("score p.jsonl -m filter")
+    shown = "all => all.map((each) => [each.lang, getComputedStyle(each).direction])"
+    assert page.locator("#pairs .words, #pairs .problem bdi").evaluate_all(shown) == [["ar", "rtl"]] * 4
+    assert texts(page, "#pairs .problem bdi") == ["500", "900"]
+
+
+def test_search_finds_ids_and_ignores_what_is_not_typed(report, write):
+    rows = {
+        "q17": "It\u2019s \u201cvery\u201d\r\n  good \u2013 caf\u00e9.",
+        "q1": "كَتَبَ الوَلَدُ الدَّرْسَ",
+        "q2": "שָׁלוֹם עוֹלָם",
+        "q3": "今天天气\n很好",
+        "q4": "काम",
+    }
+    write("p.jsonl", [{"rowId": key, "source": key[1:], "prediction": rows[key], "secret": "xyzzy"} for key in rows])
+    page = report("score p.jsonl -m jaccard")
+    searches = {
+        'it\'s "VERY" good - cafe': ["q17"],
+        "كتب الولد": ["q1"],
+        "שלום": ["q2"],
+        "天气很好": ["q3"],
+        "कम": [],
+        "Q1": ["q1", "q17"],
+    }
+    for words, ids in searches.items():
+        page.fill("#search", words)
+        assert texts(page, "#pairs .id bdi") == ids
+    assert "xyzzy" not in page.content()
+
+
 @pytest.mark.parametrize(("pick", "count"), [("first", 3), ("best", 2)])
-def test_the_list_agrees_with_the_shares_under_pick(report, write, pick, count):
-    write("p.jsonl", DOSES)
-    page = report(f"score p.jsonl -m filter --pick {pick}")
+def test_picked_pairs_come_first_and_agree_with_the_shares(report, write, pick, count):
+    write("p.jsonl", [*DOSES, DOSES[1] | {"prediction": "Each month, the rent is 700. See https://a.example/x"}])
+    page = report(f"score p.jsonl -m filter --pick {pick} --baselines")
+    assert ["not picked" in facts for facts in texts(page, "#pairs .facts")] == [False] * 3 + [True] * 2
+    offered = page.locator("#kind option:not([hidden])").evaluate_all("all => all.map((each) => each.value)")
+    assert ("verbatim" in offered) == (pick == "best")
+    for kind in offered:
+        page.select_option("#kind", kind)
+        assert page.locator("#pairs li").count()
     assert table(page, "problems")[1][1].endswith(f"{count} of 3")
-    page.select_option("#kind", "any")
+    page.click("#problems [data-kind=any]")
     assert page.inner_text("#count") == f"1 to {count} of {count} pairs"
+
+
+def test_a_link_opens_at_its_list_and_back_returns_from_it(report, write):
+    write("p.jsonl", DOSES * 3)
+    page = report("score p.jsonl -m filter --group-by topic", height=400)
+
+    def wait_at(element):
+        page.wait_for_function("id => Math.abs($(id).getBoundingClientRect().top) < 30", arg=element)
+
+    page.click("#problems [data-kind=number]")
+    wait_at("pairs-section")
+    link = page.url
+    page.go_back()
+    page.wait_for_function("() => scrollY === 0 && $('kind').value === ''")
+    page.click("nav [data-section=plots]")
+    page.go_back()
+    page.wait_for_function("() => scrollY === 0")
+    for address in (link, link.partition("#")[0] + "#kind=number"):
+        page.goto("about:blank")
+        page.goto(address)
+        wait_at("pairs-section")
+        assert page.input_value("#kind") == "number"
+
+
+def test_compare_keeps_a_groups_systems_together_and_long_names_apart(report, write):
+    names = [f"experiments-paraphraser-large-with-warm-up-and-long-decay-checkpoint-{step}" for step in (1000, 2000)]
+    for name in names:
+        write(f"{name}.jsonl", DOSES[:3])
+    page = report(f"compare {names[0]}.jsonl {names[1]}.jsonl -m jaccard --group-by topic", width=PHONE)
+    rows = [f"{name}: {topic}" for topic in ("health", "home") for name in names]
+    assert [row[0] for row in table(page, "scores")[1:]] == rows
+    assert texts(page, "#left option") == [f"experiments-pa…checkpoint-{step}" for step in (1000, 2000)]
+    page.select_option("#order", "input")
+    assert texts(page, "#pairs .run") == [*rows, *rows[2:]]
+    assert page.locator("#wins").bounding_box()["width"] <= PHONE
 
 
 def test_compare_shows_where_each_system_wins_by_most_in_all_and_by_group(report, write):
@@ -143,7 +294,8 @@ def test_references_lines_and_warnings_are_shown(run, write, visit):
     page = visit("r.html")
     said = [line.removeprefix("warning: ") for line in outcome.err.splitlines()]
     assert len(said) >= 2
-    assert sorted(texts(page, "#warnings li")) == sorted(said)
+    assert texts(page, "#warnings li") == said[:-1]
+    assert texts(page, "header + #failures li") == said[-1:]
     page.select_option("#order", "input")
     assert texts(page, "#pairs .place") == [f"p.txt, line {line}" for line in (1, 2, 3, 4)]
     assert texts(page, "#pairs .reference .words") == ["a cat was sitting"] * 2 + ["one dog ran"] * 2
@@ -233,7 +385,11 @@ def test_30000_pairs_are_paged_sorted_and_searched(run, write, visit):
 def test_hostile_text_stays_text_fits_and_meets_wcag(report, write, width):
     """Ten rows in the table use all ten colours."""
     hostile = {"source": HOSTILE, "prediction": HOSTILE + "x" * 300, "topic": HOSTILE}
-    rows = [hostile, DOSES[0], *(DOSES[1] | {"topic": topic} for topic in "abc")]
+    rows = [
+        hostile | {"id": HOSTILE},
+        DOCUMENT | {"topic": "health"},
+        *(DOSES[1] | {"topic": topic} for topic in "abc"),
+    ]
     write("p.jsonl", rows)
     write("q.jsonl", [row | {"prediction": row["source"]} for row in rows])
     command = "compare p.jsonl q.jsonl -m filter,jaccard --group-by topic --require 'filter>4' --name q --name"

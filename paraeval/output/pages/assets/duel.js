@@ -1,6 +1,7 @@
 // Two systems side by side: how often each wins, and the items on which it wins by most.
 const DUEL_STEP = 3;
 const OUTPUTS_IN_VIEW = 2;
+const LONGEST_SIDE_LABEL = 14; // Longer names stand above their texts.
 const TIE = 1e-9; // Means of the same scores can differ in their last digits.
 const DUEL_CONTROLS = ["left", "right", "duel-metric", "duel-group"];
 const rivals = numbered(systemNames).filter(([system]) => !data.systems[system].baseline);
@@ -48,24 +49,27 @@ function drawWins(found, [left, right]) {
     html("tbody", {}, winsRow("All", found), ...groupRows));
 }
 
-// Its changed words are marked where no metric marks faults.
+// Changed words are marked where no metric marks faults.
 function outputLines(pair, metric) {
-  const original = originalOf(pair.item);
-  const added = data.finder === null && original !== null ? changeSpans(original, pair.prediction)[1] : [];
   const { system, number, group } = pair.run;
   const title = runLabel(pair.run, number ? `${systemNames[system]}, run ${number}` : systemNames[system]);
   const facts = factsLine(pair, [metric], metric, ...(group === null ? [] : [groupNames[group]]));
-  return html("div", {}, predictionLine(pair, title, added), ...problemLines(pair), facts);
+  if (pair.parts.length) return html("div", {}, html("p", {}, html("small", {}, title)), documentView(pair, false), facts);
+  const original = originalOf(pair.item);
+  const added = data.finder === null && original ? changeSpans(original, pair.prediction)[1] : [];
+  const line = textLine("prediction", title, pair.prediction, inPrediction(pair.problems), { ins: added });
+  return html("div", {}, line, ...problemLines(pair), facts);
 }
 
+// A document brings its own source, part by part.
 function contestEntry({ item, sides, lead }, metric) {
   const outputs = sides.flatMap((pairs) => {
     const lines = pairs.map((pair) => outputLines(pair, metric));
-    if (lines.length > OUTPUTS_IN_VIEW + 1) lines.push(folded(lines.splice(OUTPUTS_IN_VIEW), "outputs"));
-    return lines;
+    return lines.length > OUTPUTS_IN_VIEW + 1 ? foldedAfter(OUTPUTS_IN_VIEW, lines, "output") : lines;
   });
-  const margin = html("p", { class: "margin" }, `Better by ${figure(Math.abs(lead))}`);
-  return html("li", {}, margin, ...itemLines(item, sides.flat()), ...outputs);
+  const whole = sides.flat().filter((pair) => !pair.parts.length);
+  const shared = whole.length ? itemLines(item, whole.flatMap((pair) => pair.problems)) : [];
+  return html("li", {}, html("p", { class: "margin" }, `Better by ${figure(Math.abs(lead))}`), ...shared, ...outputs);
 }
 
 function drawDuel() {
@@ -91,15 +95,17 @@ function setUpDuel() {
   menu("left", rivals, rivals[0][0]);
   menu("right", rivals, rivals[1][0]);
   keepApart("left", "right");
+  $("duel-section").classList.toggle("long-names", rivals.some(([, name]) => name.length > LONGEST_SIDE_LABEL));
   metricMenu("duel-metric", data.sort);
   menu("duel-group", [["", "All"], ...numbered(groupNames)]);
+  drawKey($("duel-key"), data.finder === null ? ["added"] : []);
   control("duel-size", DUEL_STEP);
   view([...DUEL_CONTROLS, "duel-size"], drawDuel);
   for (const id of DUEL_CONTROLS) $(id).addEventListener("input", () => ($("duel-size").value = DUEL_STEP));
-  $("more").addEventListener("click", () => show({ "duel-size": wholeNumber("duel-size") * 2 }));
+  $("more").addEventListener("click", () => show("duel-section", { "duel-size": wholeNumber("duel-size") * 2 }));
   $("wins").addEventListener("click", ({ target }) => {
     if (!target.matches("button")) return;
-    show({ "duel-group": target.value, "duel-size": DUEL_STEP });
+    show("duel-section", { "duel-group": target.value, "duel-size": DUEL_STEP });
     $("duel-group").focus({ preventScroll: true });
     $("left-title").scrollIntoView({ block: "center" });
   });

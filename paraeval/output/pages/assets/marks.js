@@ -1,28 +1,45 @@
 // Marking words in a text. A span is [start, end] in UTF-16 units.
 const LONGEST_DIFF = 400;
-const UNSPACED = "[\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}]";
-const WORD = new RegExp(`${UNSPACED}|(?:(?!${UNSPACED})[\\p{L}\\p{M}\\p{N}])+`, "gu");
+// The browser's dictionaries find the words of Chinese, Japanese and Thai.
+const WORDS = new Intl.Segmenter("en", { granularity: "word" });
+const SENTENCES = new Intl.Segmenter("en", { granularity: "sentence" });
 
-// The spans of problems count code points, as Python does, and an emoji is one of those but two units.
-function faultSpans(text, spans) {
-  const characters = [...text];
-  return spans.filter(Boolean).map((span) => span.map((end) => characters.slice(0, end).join("").length));
+// The spans of problems count code points, as Python does. They are widened to whole words.
+function faultSpans({ text }, spans) {
+  return spans.filter(Boolean).map((span) => {
+    const [start, end] = span.map((at) => [...text].slice(0, at).join("").length);
+    const [first, last] = [start, end - 1].map((at) => WORDS.segment(text).containing(at));
+    return [first.index, last.index + last.segment.length];
+  });
 }
 
-// For both texts, the spans of the words that the other lacks.
-function changeSpans(...texts) {
-  const words = texts.map((text) => [...text.matchAll(WORD)]);
-  const kept = commonWords(...words.map((matches) => matches.map(([word]) => word.toLowerCase())));
-  return words.map((matches, side) =>
-    matches.filter((_, at) => !kept[side][at]).map((match) => [match.index, match.index + match[0].length]));
+// For both texts, the spans of the words that the other lacks. A sentence that both have is left out first, so that
+// its words are never paired with those of another.
+function changeSpans(...both) {
+  const sentences = both.map(({ text }) => [...SENTENCES.segment(text)]);
+  const shared = inCommon(...sentences.map((found) => found.map(({ segment }) => segment.trim())));
+  const words = sentences.map((found, side) => found.filter((_, at) => !shared[side][at]).flatMap(wordsOf));
+  const kept = inSameOrder(...words.map((found) => found.map(({ word }) => word.toLowerCase())));
+  return words.map((found, side) => found.filter((_, at) => !kept[side][at]).map(({ word, start }) => [start, start + word.length]));
 }
 
-// For both lists of words, which of them lie on a longest common subsequence. Long lists are compared as sets.
-function commonWords(one, other) {
-  if (Math.max(one.length, other.length) > LONGEST_DIFF) {
-    const among = (words, known) => words.map((word) => known.has(word));
-    return [among(one, new Set(other)), among(other, new Set(one))];
-  }
+function wordsOf(sentence) {
+  const words = [...WORDS.segment(sentence.segment)].filter(({ isWordLike }) => isWordLike);
+  return words.map(({ segment, index }) => ({ word: segment, start: sentence.index + index }));
+}
+
+// For both lists, which of their entries have a twin of their own in the other.
+function inCommon(one, other) {
+  return [[one, other], [other, one]].map(([entries, twins]) => {
+    const unused = new Map();
+    for (const twin of twins) unused.set(twin, (unused.get(twin) ?? 0) + 1);
+    return entries.map((entry) => unused.set(entry, (unused.get(entry) ?? 0) - 1).get(entry) >= 0);
+  });
+}
+
+// For both lists, which of their entries lie on a longest common subsequence. In long lists the order is ignored.
+function inSameOrder(one, other) {
+  if (Math.max(one.length, other.length) > LONGEST_DIFF) return inCommon(one, other);
   const lengths = Array.from({ length: one.length + 1 }, () => new Uint16Array(other.length + 1));
   for (let i = one.length - 1; i >= 0; i--) {
     for (let j = other.length - 1; j >= 0; j--) {

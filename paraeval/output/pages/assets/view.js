@@ -1,5 +1,6 @@
-// The address holds the value of every control, and each view is drawn from its controls. So Back, Forward, a
-// reload and a copied link all show the same thing.
+// The address holds the value of every control and the section last used, and each view is drawn from its controls.
+// So Back, Forward, a reload and a copied link all show the same thing.
+const LONGEST_OPTION = 30;
 const defaults = new Map();
 const views = [];
 
@@ -10,9 +11,23 @@ function control(id, value) {
 
 // `options` are pairs of a value and its text. A menu with nothing to choose is hidden.
 function menu(id, options, usual = options[0][0]) {
-  for (const [value, text] of options) $(id).append(html("option", { value }, text));
+  const labels = shortened(options.map(([, text]) => text));
+  $(id).append(...options.map(([value, title], at) => html("option", { value, title }, labels[at])));
   $(id).closest("label").hidden = options.length < 2;
   control(id, usual);
+}
+
+// A menu cuts off the end of a long name, which is often all that tells it from another. So the middle goes instead.
+function shortened(names) {
+  const cut = (name, tail) => {
+    const letters = [...name];
+    return letters.length > LONGEST_OPTION ? `${letters.slice(0, LONGEST_OPTION - tail - 1).join("")}…${letters.slice(-tail).join("")}` : name;
+  };
+  for (let tail = LONGEST_OPTION / 2; tail < LONGEST_OPTION; tail++) {
+    const short = names.map((name) => cut(name, tail));
+    if (new Set(short).size === new Set(names).size) return short;
+  }
+  return names;
 }
 
 const numbered = (names) => [...names.entries()];
@@ -51,16 +66,23 @@ function readAddress() {
     if ($(id).selectedIndex < 0) $(id).value = usual; // The menu has no such option.
   }
   drawViews();
+  // In an entry of the history that it has seen, the browser itself goes back to where the reader was.
+  if (history.state) return;
+  history.replaceState({}, "");
+  const named = [given.get("at"), ...given.keys()].map((id) => sectionOf($(id))).find(Boolean);
+  if (named) goTo(named);
 }
 
+const sectionOf = (node) => node?.closest("main > [tabindex]")?.id;
+
 // Sets some controls, and makes the whole a step in the history. All the letters of one search are one step.
-function show(values, { isTyping = false } = {}) {
+function show(section, values = {}, { isTyping = false } = {}) {
   for (const [id, value] of Object.entries(values)) $(id).value = value;
   drawViews();
   const changed = [...defaults].filter(([id, usual]) => $(id).value !== usual);
-  const address = `#${new URLSearchParams(changed.map(([id]) => [id, $(id).value]))}`;
+  const address = `#${new URLSearchParams([...changed.map(([id]) => [id, $(id).value]), ["at", section]])}`;
   if (isTyping && history.state?.isTyping) history.replaceState({ isTyping }, "", address);
-  else if (address !== (location.hash || "#")) history.pushState({ isTyping }, "", address);
+  else history.pushState({ isTyping }, "", address);
 }
 
 function goTo(section) {
@@ -68,9 +90,12 @@ function goTo(section) {
   $(section).focus({ preventScroll: true });
 }
 
-addEventListener("input", ({ target }) => show({}, { isTyping: target.type === "search" }));
+addEventListener("input", ({ target }) => show(sectionOf(target), {}, { isTyping: target.type === "search" }));
 addEventListener("popstate", readAddress);
 addEventListener("DOMContentLoaded", readAddress);
 for (const button of document.querySelectorAll("[data-section]")) {
-  button.addEventListener("click", () => goTo(button.dataset.section));
+  button.addEventListener("click", () => {
+    show(button.dataset.section);
+    goTo(button.dataset.section);
+  });
 }

@@ -1,21 +1,58 @@
-"""The output of `rate merge`."""
+"""What `paraeval rate` writes: a study's folder, and the results of merging the raters' files."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
-from paraeval.core.errors import counted
+from paraeval.core.errors import InputError, counted
+from paraeval.core.storage import write_files
 from paraeval.jobs.rating.merge import StudyResults, SystemResult
+from paraeval.jobs.rating.schemes import MARKS, Scheme
+from paraeval.jobs.rating.study import KEY_FILE, Study
 from paraeval.output import grid
 from paraeval.output.grid import Cell, Figure, Grid
+from paraeval.output.pages.rate import page
 from paraeval.output.rows import render_rows
 from paraeval.output.scores import as_json
+from paraeval.readers.ratings import FORMAT, FORMAT_COLUMN
 from paraeval.results.resampling import Resampling
 
+PAGE_FILE = "rate.html"
 
-def render(results: StudyResults, resampling: Resampling, format: str, digits: int) -> str:
+
+def write_study(study: Study, folder: Path) -> None:
+    contents = {
+        folder / KEY_FILE: study.key(),
+        folder / PAGE_FILE: page(study),
+        folder / "sheet.csv": "".join(_sheet(study)),
+        folder / "guide.txt": "".join(_guide(study.scheme)),
+    }
+    if taken := next(filter(Path.exists, contents), None):
+        raise InputError(f"{taken} exists, and raters' work may depend on it. Choose another folder.")
+    write_files(contents)
+
+
+def _sheet(study: Study) -> Iterator[str]:
+    """A byte-order mark makes Excel read it as UTF-8."""
+    rows = [row | {FORMAT_COLUMN: FORMAT} for row in study.blind()]
+    criteria = [name for name, _ in study.scheme.criteria]
+    yield "\ufeff"
+    yield from render_rows(rows, ["id", study.scheme.against, "prediction", "rating", *criteria, FORMAT_COLUMN], "csv")
+
+
+def _guide(scheme: Scheme) -> Iterator[str]:
+    yield f"{scheme.question}\n\nIn the column `rating`, write one of:\n\n"
+    yield from (f"  {choice.name}: {choice.meaning}\n" for choice in scheme.choices)
+    if scheme.criteria:
+        yield f"\nIf you wish, write {', '.join(MARKS[:-1])} or {MARKS[-1]} in these columns too:\n\n"
+        yield from (f"  {name}: {meaning}\n" for name, meaning in scheme.criteria)
+    yield "\nLeave the column `id` as it is, and save the sheet as CSV under your own name.\n"
+
+
+def render_results(results: StudyResults, resampling: Resampling, format: str, digits: int) -> str:
     scheme = results.study.scheme
     systems = results.systems(resampling)
     if format == "json":
