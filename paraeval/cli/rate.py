@@ -10,7 +10,7 @@ import click
 
 from paraeval.cli import console, flags
 from paraeval.core.errors import counted
-from paraeval.core.settings import Sampling, listed
+from paraeval.core.settings import ResamplingSettings, listed
 
 if TYPE_CHECKING:
     from paraeval.results.resampling import Resampling
@@ -28,7 +28,7 @@ def rate() -> None:
 @flags.choice("--scheme", ("rubric", "categories"), "0-5 against the source, or six kinds against the reference.")
 @flags.choice("--pick", ("first", "all"), "Which of an item's candidates are rated.")
 @click.option("--normalize", metavar="STEP,...", multiple=True, help="Hide formatting that gives a system away.")
-@flags.together(flags.unwrap, flags.files("name", "group_by"), flags.record("sampling", Sampling(), "seed"))
+@flags.together(flags.unwrap, flags.files("name", "group_by"), flags.record("sampling", ResamplingSettings(), "seed"))
 def sample(
     preds: Sequence[str],
     output: str,
@@ -38,7 +38,7 @@ def sample(
     normalize: Sequence[str],
     unwrap: bool,
     files: flags.InputFiles,
-    sampling: Sampling,
+    sampling: ResamplingSettings,
 ) -> None:
     """Sample items, and write a page and a sheet for raters.
 

@@ -12,11 +12,11 @@ from paraeval.core.storage import write_files
 from paraeval.jobs.rating.merge import StudyResults, SystemResult
 from paraeval.jobs.rating.schemes import MARKS, Scheme
 from paraeval.jobs.rating.study import KEY_FILE, Study
-from paraeval.output import grid
-from paraeval.output.grid import Cell, Figure, Grid
+from paraeval.output import text_table
 from paraeval.output.pages.rate import page
 from paraeval.output.rows import render_rows
 from paraeval.output.scores import as_json
+from paraeval.output.text_table import Cell, NumberCell, TextTable
 from paraeval.readers.ratings import FORMAT, FORMAT_COLUMN
 from paraeval.results.resampling import Resampling
 
@@ -65,7 +65,9 @@ def render_results(results: StudyResults, resampling: Resampling, format: str, d
         return "".join(render_rows(rows, list(rows[0]), "csv"))
     header = ["System", "Texts", "Mean grade" if scheme.ordinal else "Valid (%)", *(f"{part} (%)" for part in parts)]
     cells = [_cells(system, parts, digits) for system in systems]
-    return grid.render(Grid(header, cells, [_agreement_note(results), grid.interval_note(resampling)]), format)
+    return text_table.render(
+        TextTable(header, cells, [_agreement_note(results), text_table.interval_note(resampling)]), format
+    )
 
 
 def _percentages(system: SystemResult, parts: Sequence[str]) -> dict[str, float | None]:
@@ -83,9 +85,9 @@ def _flat(system: SystemResult, parts: Sequence[str]) -> dict[str, Any]:
 def _cells(system: SystemResult, parts: Sequence[str], digits: int) -> list[Cell]:
     return [
         system.name,
-        Figure(str(system.texts)),
-        Figure(grid.number(system.score, digits), grid.span(system.ci, digits)),
-        *(Figure(grid.number(share, 1)) for share in _percentages(system, parts).values()),
+        NumberCell(str(system.texts)),
+        NumberCell(text_table.number(system.score, digits), text_table.span(system.ci, digits)),
+        *(NumberCell(text_table.number(share, 1)) for share in _percentages(system, parts).values()),
     ]
 
 

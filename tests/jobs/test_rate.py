@@ -69,6 +69,13 @@ def test_merged_sheets_give_results_alpha_and_a_ratings_table(run, fill, tmp_pat
     assert run("correlate ratings.csv -m copy-rate --resamples 20 --format json").json["metrics"]["copy-rate"][
         "pearson"
     ]["value"] == near(-1)
+
+
+@pytest.mark.models
+def test_a_filter_trains_on_the_merged_table(run, fill):
+    run(f"rate sample {FILES} -o study")
+    fill("one.csv", lambda row: 0 if is_copy(row) else 4)
+    run("rate merge study one.csv -o ratings.csv")
     assert run("train-filter ratings.csv -o own.json --features paper --resamples 20").status == 0
 
 
@@ -112,12 +119,12 @@ def test_a_sheets_columns_are_found_as_any_tables_are(run, write):
 @pytest.mark.parametrize(
     ("old", "new", "told"),
     [
-        ('"format": 1', '"format": 2', "line 2: This file has format 2, from a later paraeval"),
-        ('"rubric"', '"rubrik"', "line 4: Unknown value of scheme 'rubrik'. Did you mean 'rubric'?"),
-        ('"item": ', '"item": 0.', "line 12: item takes a whole number"),
+        ('"format": 1', '"format": 2', "at format: This file has format 2, from a later paraeval"),
+        ('"rubric"', '"rubrik"', "at scheme: Unknown value of scheme 'rubrik'. Did you mean 'rubric'?"),
+        ('"item": ', '"item": 0.', "at tasks.0.item: item takes a whole number"),
     ],
 )
-def test_a_damaged_key_names_its_line(run, tmp_path, old, new, told):
+def test_a_damaged_key_names_the_place(run, tmp_path, old, new, told):
     run(f"rate sample {FILES} -n 1 -o study")
     key = tmp_path / "study/key.json"
     key.write_text(key.read_text().replace(old, new))

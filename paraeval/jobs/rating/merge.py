@@ -17,7 +17,7 @@ from paraeval.jobs.rating.study import RatingTask, Study
 from paraeval.readers.files import Files
 from paraeval.readers.ratings import FORMAT, FORMAT_COLUMN, number, open_table
 from paraeval.readers.tables import Table
-from paraeval.results.agreement import krippendorff_alpha
+from paraeval.results.correlation import krippendorff_alpha
 from paraeval.results.resampling import Resampling, percentiles
 
 RATING_COLUMNS = ("item", "source", "prediction", "rating", "raters", "choices", "rated_by", "systems", FORMAT_COLUMN)

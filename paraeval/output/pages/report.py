@@ -10,10 +10,10 @@ from string import Template
 
 from paraeval.core.errors import counted
 from paraeval.filter.problems import Kind, Problem
-from paraeval.output import grid, scores
-from paraeval.output.grid import Cell, Figure, Grid
+from paraeval.output import scores, text_table
 from paraeval.output.pages.frame import asset, document
 from paraeval.output.pages.report_data import ReportData
+from paraeval.output.text_table import Cell, NumberCell, TextTable
 from paraeval.results.explanations import Tally
 from paraeval.results.report import corpus_of
 from paraeval.results.summary import Summary
@@ -127,7 +127,7 @@ def _share(kind: str, column: _ShareColumn) -> str:
     if not count:
         return '<td class="none">0</td>'
     percent = 100 * count / tally.predictions
-    share = "&lt;0.1" if percent < 0.1 else grid.number(percent, 1)
+    share = "&lt;0.1" if percent < 0.1 else text_table.number(percent, 1)
     group = "" if column.group is None else column.group
     bar = f'<svg aria-hidden="true"><rect width="{percent:.2f}%" height="100%"/></svg>'
     return (
@@ -137,32 +137,32 @@ def _share(kind: str, column: _ShareColumn) -> str:
 
 
 def _scores(summary: Summary, digits: int) -> str:
-    table = scores.as_grid(summary, digits)
+    table = scores.scores_table(summary, digits)
     parts = [_table("scores", "Scores", table), f'<p class="note">{escape(" ".join(scores.legend(summary)))}</p>']
     if summary.test:
-        parts.append(_folded("Differences and p-values", _table("tests", "Tests", scores.tests_grid(summary, digits))))
+        parts.append(_folded("Differences and p-values", _table("tests", "Tests", scores.tests_table(summary, digits))))
     if any(len(system.reports) > 1 for system in summary.systems):
-        parts.append(_folded("Each run", _table("runs", "Runs", _runs_grid(summary, digits))))
+        parts.append(_folded("Each run", _table("runs", "Runs", _runs_table(summary, digits))))
     signatures = "".join(f"<li><code>{escape(signature)}</code></li>" for signature in table.signatures)
     parts.append(_folded("Signatures", f"<ul>{signatures}</ul>"))
     return "\n".join(parts)
 
 
-def _runs_grid(summary: Summary, digits: int) -> Grid:
+def _runs_table(summary: Summary, digits: int) -> TextTable:
     rows: list[list[Cell]] = []
     for system in summary.systems:
         if len(system.reports) > 1:
             for number, report in enumerate(system.reports, 1):
-                figures = [Figure(grid.number(report[name].score, digits)) for name in summary.metrics]
+                figures = [NumberCell(text_table.number(report[name].score, digits)) for name in summary.metrics]
                 rows.append([f"{system.label}, run {number}", *figures])
-    return Grid(["Run", *(scores.heading(summary, name) for name in summary.metrics)], rows)
+    return TextTable(["Run", *(scores.heading(summary, name) for name in summary.metrics)], rows)
 
 
 def _folded(title: str, content: str) -> str:
     return f"<details><summary>{title}</summary>{content}</details>"
 
 
-def _table(name: str, title: str, table: Grid) -> str:
+def _table(name: str, title: str, table: TextTable) -> str:
     return _scrolling_table(name, title, table.header, ["".join(map(_cell, row)) for row in table.rows])
 
 

@@ -11,7 +11,7 @@ from paraeval.filter.checks import find_problems
 from paraeval.filter.grading import Grade, PartGrade
 from paraeval.filter.problems import Kind, Problem
 from paraeval.metrics.filter import Filter
-from paraeval.output import grid
+from paraeval.output import text_table
 from tests.browser import DESKTOP, PHONE, at_both_widths, fits, violations
 from tests.support import EXAMPLES, example
 
@@ -163,6 +163,21 @@ def test_only_an_added_chinese_sentence_is_marked_and_in_whole_words(report, wri
     assert texts(page.locator("#pairs li").last, "del, ins") == ["餐厅", "餐馆"]
     assert texts(page, "#pairs-key span")[-2:] == ["Only in the source", "Only in the prediction"]
     assert page.locator("#pairs .words:not([lang=zh])").count() == 0
+
+    chance = random.Random(0)
+    pool = [
+        f"{subject}非常{quality}。" for subject in ("这里的服务", "我们的餐厅", "房间") for quality in ("干净", "便宜")
+    ]
+    cases = []
+    for _ in range(50):
+        kept = chance.choices(pool[1:], k=chance.randint(1, 80))
+        cases.append(["".join(kept), "".join(chance.sample([*kept, pool[0]], len(kept) + 1))])
+    marked = page.evaluate(
+        """cases => cases.map((both) => changeSpans(...both.map((text) => ({ text })))
+            .map((spans, side) => spans.map((span) => both[side].slice(...span)).join("")))""",
+        cases,
+    )
+    assert marked == [["", pool[0][:-1]]] * 50
 
 
 def test_arabic_and_its_quotes_run_right_to_left_after_a_latin_word(report, write):
@@ -316,7 +331,7 @@ def test_figures_are_those_of_the_terminal(run, visit):
     values += [chance.uniform(-100, 100) for _ in range(100)]
     cases = [(value, digits) for value in values for digits in (0, 1, 2, 3, 12)]
     shown = page.evaluate("cases => cases.map((each) => figure(...each))", cases)
-    assert shown == [grid.number(*case) for case in cases]
+    assert shown == [text_table.number(*case) for case in cases]
 
 
 def test_back_forward_and_reload_keep_the_controls_and_the_list_in_step(report):
