@@ -43,7 +43,7 @@ def three_metrics(folder: Path) -> Iterator[Row]:
     _lay_out(folder, 100_000)
     _score(folder, "-m ter")  # Numba compiles once for each installation.
     theirs = process(folder, "sacrebleu", "ref.txt -i preds.txt -m bleu chrf ter --chrf-word-order 2 -w 12")
-    for cores in ("", " --jobs 1"):
+    for cores in ("", " --jobs 2"):
         ours = _score(folder, _THREE + cores)
         checked = agree(ours.scores(), [entry["score"] for entry in json.loads(theirs.output)], 1e-9)
         yield Row(f"BLEU, chrF++ and TER, 100,000 lines{cores}", ours.seconds, "sacrebleu", theirs.seconds, checked)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import statistics
 import subprocess
 import sys
@@ -38,6 +39,7 @@ class Run:
     """`peak` is the most resident memory, in bytes, of the process and its workers together."""
 
     seconds: float
+    cpu_seconds: float
     peak: int
     output: str
 
@@ -55,13 +57,14 @@ def process(folder: Path, program: str, arguments: str) -> Run:
 
     def watch(root: psutil.Process) -> None:
         nonlocal peak
-        while not ended.wait(0.25):
+        while not ended.wait(0.05):
             with contextlib.suppress(psutil.Error):
                 peak = max(peak, sum(each.memory_info().rss for each in (root, *root.children(recursive=True))))
 
     command = [str(Path(sys.executable).with_name(program)), *arguments.split()]
     with tempfile.TemporaryFile("w+") as errors:
         start = time.perf_counter()
+        cpu_before = _children_cpu_seconds()
         with psutil.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=errors, encoding="utf-8") as running:
             threading.Thread(target=watch, args=[running]).start()
             output = running.communicate()[0]
@@ -70,7 +73,12 @@ def process(folder: Path, program: str, arguments: str) -> Run:
         if running.returncode:
             errors.seek(0)
             raise SystemExit(f"{program} {arguments} failed:\n{errors.read()}")
-    return Run(seconds, peak, output)
+    return Run(seconds, _children_cpu_seconds() - cpu_before, peak, output)
+
+
+def _children_cpu_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def call(work: Callable[[], _Value], repeats: int = 1) -> tuple[float, _Value]:

@@ -22,7 +22,7 @@ from paraeval.jobs.configuration import configure
 from paraeval.jobs.selector import Rules, Selector
 from paraeval.models.chat import Chat, Reply, Request
 from paraeval.models.checkpoints import resolve
-from paraeval.readers import frames
+from paraeval.readers import inputs
 from paraeval.text.unwrap import is_wrapped, unwrap
 
 SEEDS = "navigation/gpt4/0/seeds.csv"
@@ -48,7 +48,7 @@ class RecordingChat(Chat):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sources", type=int, default=60, help="how many of the seeds to take")
-    sources = list(dict.fromkeys(frames.read_texts(datasets.fetch(SEEDS))))[: parser.parse_args().sources]
+    sources = list(dict.fromkeys(inputs.read_texts(datasets.fetch(SEEDS))))[: parser.parse_args().sources]
     chat = RecordingChat(LocalChat(resolve(MODEL), "auto", CONFIG.batch_size))
     (stage,) = strategies.stages(CONFIG, "en", chat=True)
     chain = Chain([(stage, ChatGenerator(chat, CONFIG, PARAPHRASE, seed=0))], COUNT)

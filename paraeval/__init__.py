@@ -12,8 +12,7 @@ if TYPE_CHECKING:
     from paraeval.jobs.correlating import Correlations, correlate
     from paraeval.jobs.reward import Reward
     from paraeval.jobs.scoring import Scorer, score
-    from paraeval.jobs.selected import Selection
-    from paraeval.jobs.selection import select
+    from paraeval.jobs.selection import Selection, select
     from paraeval.jobs.training import TrainedFilter, train_filter
     from paraeval.metrics.base import Metric, Option
     from paraeval.metrics.batch import Batch
@@ -55,7 +54,7 @@ _HOMES = {
     "compare": "jobs.comparison",
     "Scoreboard": "jobs.comparison",
     "select": "jobs.selection",
-    "Selection": "jobs.selected",
+    "Selection": "jobs.selection",
     "correlate": "jobs.correlating",
     "Correlations": "jobs.correlating",
     "train_filter": "jobs.training",

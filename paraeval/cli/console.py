@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
 from paraeval.core.errors import InputError, ParaevalWarning
 from paraeval.output.escaping import plain
 
 if TYPE_CHECKING:
-    from paraeval.models.loaded import Models
-    from paraeval.results.segments import Row
+    from paraeval.models.model_cache import ModelCache
+    from paraeval.results.segments import Row, RowTable
 
 
 class RowFile(NamedTuple):
@@ -22,8 +23,7 @@ class RowFile(NamedTuple):
 
     path: str
     format: str
-    columns: Sequence[str]
-    rows: Iterable[Row]
+    table: RowTable
 
 
 def say(message: str) -> None:
@@ -67,23 +67,23 @@ def check_one_stream(paths: Mapping[str, str | None]) -> None:
         raise InputError(f"Standard output (-) can take one file only. Give {flags[0]} or {flags[1]} a name.")
 
 
-def emit_together(tables: Sequence[RowFile], texts: Mapping[str, str] | None = None) -> None:
-    """No file is replaced until all are written. `texts` has further files by their paths."""
-    from paraeval.core.storage import replacing
-    from paraeval.output.rows import staged_rows
+def emit_together(files: Sequence[RowFile], texts: Mapping[str, str] | None = None) -> None:
+    """No file is replaced until all are written, and standard output too. `texts` has further files by their paths."""
+    from paraeval.core.storage import Writer, writing_together
+    from paraeval.output.rows import write_table
+
+    def write_text(text: str, file: IO[bytes]) -> None:
+        file.write(text.encode(errors="backslashreplace"))
 
     texts = texts or {}
-    with contextlib.ExitStack() as staged:
-        for table in tables:
-            if table.path != "-":
-                staged.enter_context(staged_rows(table.rows, table.columns, table.path, table.format))
-        for path in texts.keys() - {"-"}:
-            staged.enter_context(replacing(path)).write_bytes(texts[path].encode(errors="backslashreplace"))
-    for table in tables:
-        if table.path == "-":
-            emit_rows(table.rows, table.columns, "-", table.format)
-    if "-" in texts:
-        emit(texts["-"])
+    writers: dict[str, Writer] = {path: functools.partial(write_text, text) for path, text in texts.items()}
+    writers |= {file.path: functools.partial(write_table, file.table, file.path, file.format) for file in files}
+    with writing_together({path: write for path, write in writers.items() if path != "-"}):
+        for file in files:
+            if file.path == "-":
+                emit_rows(file.table.rows, file.table.columns, "-", file.format)
+        if "-" in texts:
+            emit(texts["-"])
 
 
 @contextlib.contextmanager
@@ -114,7 +114,7 @@ def keeping_warnings() -> Iterator[list[str]]:
 
 
 @contextlib.contextmanager
-def progress(models: Models) -> Iterator[Callable[[int, int], None] | None]:
+def progress(models: ModelCache) -> Iterator[Callable[[int, int], None] | None]:
     """On a terminal: one bar for the pairs, and beneath it one for the texts that a model is reading."""
     if not sys.stderr.isatty():
         yield None

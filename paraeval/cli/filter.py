@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -11,11 +11,12 @@ import click
 
 from paraeval.cli import console, flags
 from paraeval.core.declarations import setting
+from paraeval.core.rules import Rules
 
 if TYPE_CHECKING:
     from paraeval.jobs.configuration import Setup
-    from paraeval.jobs.selected import Selection
-    from paraeval.results.segments import Row
+    from paraeval.jobs.selection import Selection
+    from paraeval.results.segments import RowTable
 
 _FORMATS = ("jsonl", "csv", "tsv", "parquet", "xlsx")
 
@@ -31,7 +32,7 @@ class _MetricName(click.Choice[str]):
 class Destination:
     path: str
     format: str
-    table_of: Callable[[Selection], tuple[list[str], Iterator[Row]]]
+    table_of: Callable[[Selection], RowTable]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +49,7 @@ class RowOutputs:
     def destinations(self, inputs: Sequence[str]) -> list[Destination]:
         """`--format` is for the kept rows. The others take it only if their file's suffix names no format."""
         from paraeval.core.storage import check_outputs
-        from paraeval.jobs.selected import sentence_table_of, table_of
+        from paraeval.jobs.selection import sentence_table_of, table_of
         from paraeval.output.rows import choose_format, names_format
 
         output = self.output or "-"
@@ -67,12 +68,7 @@ class RowOutputs:
 
 
 @click.command("filter")
-@click.argument("preds")
-@click.option("--top", type=click.IntRange(1), metavar="K", help="Keep the best K of each source.")
-@click.option(
-    "--min", type=float, metavar="X", help="Keep scores of at least X.  [default: 3 under the shipped Filter]"
-)
-@click.option("--max", type=float, metavar="X", help="Keep scores of at most X, as suits ter.")
+@click.argument("preds", nargs=-1, required=True)
 @click.option(
     "--by",
     type=_MetricName(("filter", "meaning", "relevance", "judge", "bleu", "meteor", "ter")),
@@ -81,24 +77,13 @@ class RowOutputs:
     metavar="METRIC",
     help="The score: any metric that needs only a source, or bleu, meteor or ter against the source.",
 )
-@click.option(
-    "--max-overlap", type=float, metavar="X", help="Skip one whose ROUGE-L with a kept one is over X (0-100)."
-)
-@click.option("--keep", metavar="COLUMN|placeholders", multiple=True, help="Reject one that loses any of these.")
-@click.option(
-    "--label-column", metavar="NAME", help="Rows that differ in it do not compete.  [default: label, intent...]"
-)
+@flags.record("rules", Rules())
 @flags.together(flags.record("rows", RowOutputs()), flags.unwrap, flags.files(), flags.setup(without=["pick"]))
 def select(
-    preds: str,
+    preds: Sequence[str],
     *,
-    top: int | None,
-    min: float | None,
-    max: float | None,
     by: str,
-    max_overlap: float | None,
-    keep: Sequence[str],
-    label_column: str | None,
+    rules: Rules,
     rows: RowOutputs,
     unwrap: bool,
     files: flags.InputFiles,
@@ -107,22 +92,18 @@ def select(
     """Keep each source's best candidates.
 
     Empty candidates, copies and duplicates always go. Rows come out source by source, the best first,
-    with item, source, prediction, score and the input's other columns.
+    with item, source, prediction, score and the input's other columns. PREDS is a file, or shards that
+    are read as one: a folder, a glob or several files.
     """
-    from paraeval.core import spools
     from paraeval.core.corpus import any_length
-    from paraeval.jobs.candidates import Rules
     from paraeval.jobs.selection import select_from
+    from paraeval.readers.text import Shards
 
-    checked_rules = Rules(top=top, min=min, max=max, max_overlap=max_overlap, keep=keep, label_column=label_column)
-    inputs = replace(files, label_column=label_column).inputs([preds], pool_systems=True)
+    inputs = files.inputs([preds[0] if len(preds) == 1 else Shards(preds)], pool_systems=True)
     destinations = rows.destinations([*inputs.paths, *setup.settings.paths])
-    with spools.on_disk(), setup.resumable() as journal:
-        with any_length():
-            (corpus,) = inputs.read()
-        sentences = bool(rows.sentences)
-        selection = select_from(corpus, by, checked_rules, setup, unwrap=unwrap, sentences=sentences, journal=journal)
-        console.emit_together([console.RowFile(to.path, to.format, *to.table_of(selection)) for to in destinations])
-        summary = selection.summary()
-    for line in summary:
+    with any_length():
+        (corpus,) = inputs.read()
+    selection = select_from(corpus, by, rules, setup, unwrap=unwrap, sentences=bool(rows.sentences))
+    console.emit_together([console.RowFile(to.path, to.format, to.table_of(selection)) for to in destinations])
+    for line in selection.summary():
         console.say(line)

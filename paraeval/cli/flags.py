@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 Decorator = Callable[[Callable[..., Any]], Any]
 
 _METAVARS = {int: "N", float: "X", str: "NAME"}
-_LAYOUTS = ("text", "jsonl", "json", "csv", "tsv", "parquet", "xlsx", "fairseq", "moses")
+_LAYOUTS = ("text", "jsonl", "json", "csv", "tsv", "parquet", "arrow", "xlsx", "fairseq", "moses")
 
 
 def together(*decorators: Decorator) -> Decorator:
@@ -106,12 +106,12 @@ def setup(*only: str, without: Collection[str] = ()) -> Decorator:
 
 
 def _setup(given: Changes) -> Setup:
-    """Unlike Python's callers, a command shows progress, uses the cache, and takes every core where that pays."""
+    """Unlike Python's callers, a command shows progress and uses the cache."""
     from paraeval.jobs.configuration import Setup, configure
 
     given.applied_to(Settings())  # A bad value is named by its flag.
     settings = configure(**{"cache": True, **given.given}).settings
-    return Setup(replace(settings, jobs=settings.jobs or 0), console.progress)
+    return Setup(settings, console.progress)
 
 
 def _resampling(given: Changes) -> Resampling:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import gc
 import importlib
 import io
 import os
@@ -30,6 +31,8 @@ _COMMANDS = {
 _FAILED = 2
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+"""A batch is many small objects without cycles. At Python's default of 700, looking for cycles slows large files."""
 
 
 def _plugins() -> dict[str, Any]:
@@ -89,6 +92,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     if sys.stderr is None:
         sys.stderr = io.StringIO()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with naming_flags():
         status = _run(arguments)
     _discard_unwritable_output()

@@ -103,9 +103,9 @@ def _run(
 
     tables = []
     if segments:
-        tables.append(console.RowFile(segments, formats[segments], *outcome.segments()))
+        tables.append(console.RowFile(segments, formats[segments], outcome.segments()))
     if sentences:
-        tables.append(console.RowFile(sentences, formats[sentences], *outcome.sentences()))
+        tables.append(console.RowFile(sentences, formats[sentences], outcome.sentences()))
     pages = {}
     if html:
         from paraeval.output.pages.report import page

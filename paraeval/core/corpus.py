@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import array
+import collections
 import contextlib
 import contextvars
 import functools
@@ -10,16 +12,20 @@ import math
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from paraeval.core.arrays import Array, starts_of
 from paraeval.core.errors import InputError
+from paraeval.core.store import Store, batches_of, in_batches, in_order
 
 MAX_CHARACTERS = 150_000
 MAX_GROUP = 5_000
+_SAMPLED_ITEMS = 1000
+_PAIR_OVERHEAD = 10
 
+_Value = TypeVar("_Value")
 _allows_any_length = contextvars.ContextVar("allows_any_length", default=False)
 
 
@@ -48,12 +54,28 @@ class Item(NamedTuple):
     parses: Parses | None = None
     lang: str | None = None
 
+    @property
+    def weight(self) -> int:
+        """The memory that scoring it takes, in characters."""
+        characters = sum(map(len, self.predictions + self.references)) + len(self.source or "")
+        return characters + _PAIR_OVERHEAD * len(self.predictions) * (1 + len(self.references))
+
     def keeping(self, positions: Sequence[int]) -> Item:
         """This item with only some of its predictions."""
         parses = self.parses
         if parses:
             parses = parses._replace(predictions=tuple(parses.predictions[at] for at in positions))
         return self._replace(predictions=tuple(self.predictions[at] for at in positions), parses=parses)
+
+
+class Census(NamedTuple):
+    """What one walk over a corpus finds. The arrays have an entry for each item, and `sample` is by item number."""
+
+    sizes: Array
+    reference_counts: Array
+    empty_predictions: Array
+    lacks_source: Array
+    sample: dict[int, Item]
 
 
 def _argument(side: str, item: int) -> str:
@@ -68,6 +90,9 @@ class Corpus:
 
     For each prediction, `columns` holds the other cells of its row, `origins` the number of that row from 0,
     `index` its label in the frame's pandas index, and `groups` its value in the column of `--group-by`.
+    `types` has the Arrow type or pandas dtype of those columns that came with one.
+
+    The sequences of a large file are stores, so walk them in order, or take the corpus in `batches`.
     """
 
     name: str
@@ -79,64 +104,72 @@ class Corpus:
     index: Any = field(default=None, repr=False)
     groups: Sequence[str] | None = None
     locate_row: Callable[[int], str] | None = field(default=None, repr=False)
+    types: Mapping[str, Any] = field(default_factory=dict, repr=False)
 
     @functools.cached_property
+    def census(self) -> Census:
+        stride = math.ceil(len(self.items) / _SAMPLED_ITEMS)
+        counts = array.array("i")
+        sample = {}
+        for number, item in enumerate(self.items):
+            counts.extend((len(item.predictions), len(item.references), item.predictions.count(""), not item.source))
+            if number % stride == 0:
+                sample[number] = item
+        sizes, reference_counts, empty_predictions, lacks_source = np.asarray(counts).reshape(-1, 4).T
+        return Census(sizes, reference_counts, empty_predictions, lacks_source, sample)
+
+    @property
     def size(self) -> int:
         """The number of predictions."""
-        return sum(len(item.predictions) for item in self.items)
+        return int(self.sizes.sum())
 
-    @functools.cached_property
+    @property
     def sizes(self) -> Array:
-        return np.fromiter((len(item.predictions) for item in self.items), np.int64, len(self.items))
+        return self.census.sizes
 
-    @functools.cached_property
+    @property
     def reference_counts(self) -> Array:
-        return np.fromiter((len(item.references) for item in self.items), np.int64, len(self.items))
+        return self.census.reference_counts
 
     @property
     def has_sources(self) -> bool:
-        return self.items[0].source is not None
+        return self.census.sample[0].source is not None
+
+    @property
+    def has_references(self) -> bool:
+        return bool(self.reference_counts.any())
 
     @functools.cached_property
-    def has_references(self) -> bool:
-        return any(item.references for item in self.items)
+    def column_names(self) -> list[str]:
+        return list(dict.fromkeys(itertools.chain.from_iterable(self.columns or ())))
 
     @functools.cached_property
     def input_order(self) -> Array:
         """Indices that put a per-prediction array back in the order of the input."""
-        return np.arange(self.size) if self.origins is None else np.argsort(self.origins, kind="stable")
+        if self.origins is None:
+            return np.arange(self.size)
+        return np.argsort(np.fromiter(self.origins, np.int64), kind="stable")
 
-    def rows(self) -> Iterable[tuple[int, int, str]]:
+    def in_input_order(self, values: Iterable[_Value]) -> Iterator[_Value]:
+        """A value for each prediction, put back in the order of the input."""
+        if self.origins is None or all(before <= after for before, after in itertools.pairwise(self.origins)):
+            return iter(values)
+        return in_order(in_batches(zip(self.origins, values, strict=True), like=self.items))
+
+    def rows(self) -> Iterator[tuple[int, int, str]]:
         """Each prediction in input order, after its own index and its item's."""
-        for prediction in self.input_order.tolist():
-            number, offset = self._owners[prediction]
-            yield prediction, number, self.items[number].predictions[offset]
+        indexes = itertools.count()
+        rows = ((next(indexes), number, text) for number, item in enumerate(self.items) for text in item.predictions)
+        return self.in_input_order(rows)
 
-    def sample(self, most: int) -> Sequence[Item]:
+    def sample(self, most: int) -> list[Item]:
         """Items at even distances."""
-        return self.items[:: math.ceil(len(self.items) / most) or 1]
+        items = list(self.census.sample.values())
+        return items[:: math.ceil(len(items) / most) or 1]
 
     def other_cells(self) -> Iterator[Mapping[str, Any]]:
         """`columns`, or no cells for each prediction where the input had none."""
         return iter(self.columns or itertools.repeat({}))
-
-    def firsts(self) -> Corpus:
-        """Each item with only its first prediction."""
-        return replace(self._keeping(starts_of(self.sizes).tolist()), origins=None)
-
-    def split(self) -> dict[str, Corpus]:
-        """A corpus for each of `groups`, in order of first appearance. An item may have a part in several."""
-        if self.groups is None:
-            return {}
-        members: dict[str, list[int]] = {}
-        for prediction in self.input_order.tolist():
-            members.setdefault(self.groups[prediction], []).append(prediction)
-        return {group: self._keeping(sorted(predictions)) for group, predictions in members.items()}
-
-    def as_systems(self, *, is_alone: bool) -> list[Corpus]:
-        """Each of `groups` as a system of its own. Beside other files, its name starts with this one's."""
-        prefix = "" if is_alone else f"{self.name}/"
-        return [replace(members, name=prefix + group) for group, members in self.split().items()] or [self]
 
     def locate_prediction(self, prediction: int, item: int) -> str:
         """Its own line, where `locate` gives the first line of its `item`."""
@@ -144,38 +177,102 @@ class Corpus:
             return self.locate("predictions", item)
         return self.locate_row(self.origins[prediction])
 
-    @functools.cached_property
-    def _owners(self) -> list[tuple[int, int]]:
-        """For each prediction, the number of its item and its place there."""
-        return [(number, offset) for number, size in enumerate(self.sizes.tolist()) for offset in range(size)]
+    def batches(self) -> Iterator[Corpus]:
+        """The corpus in parts that fit in memory, each of whole items."""
+        unread = {name: iter(values) for name, values in self._per_prediction().items()}
+        first = 0
+        for items in batches_of(self.items):
+            size = sum(len(item.predictions) for item in items)
+            parts: dict[str, Any] = {name: list(itertools.islice(values, size)) for name, values in unread.items()}
+            locate = functools.partial(_locate_among, self.locate, range(first, first + len(items)))
+            yield replace(self, items=items, locate=locate, **parts)
+            first += len(items)
 
-    def _keeping(self, predictions: list[int]) -> Corpus:
-        """The corpus of some predictions, given in ascending order."""
-        offsets: dict[int, list[int]] = {}
-        for prediction in predictions:
-            number, offset = self._owners[prediction]
-            offsets.setdefault(number, []).append(offset)
-        numbers = list(offsets)
-        return replace(
-            self,
-            items=[self.items[number].keeping(offsets[number]) for number in numbers],
-            locate=lambda side, item: self.locate(side, numbers[item]),
-            columns=self.columns and [self.columns[prediction] for prediction in predictions],
-            origins=self.origins and [self.origins[prediction] for prediction in predictions],
-            index=None if self.index is None else self.index[predictions],
-            groups=self.groups and [self.groups[prediction] for prediction in predictions],
-        )
+    def taking(self, items: Sequence[Item], predictions: Sequence[int]) -> Corpus:
+        """A batch with other `items`, whose predictions have the rows of these `predictions` of its own."""
+        parts: dict[str, Any] = {
+            name: [values[prediction] for prediction in predictions] for name, values in self._per_prediction().items()
+        }
+        return replace(self, items=items, index=None if self.index is None else self.index.take(predictions), **parts)
+
+    def changed(self, change: Callable[[Corpus], Corpus]) -> Corpus:
+        """With `change` made to each batch. It must keep the number of items."""
+        whole = self._empty()
+        for batch in self.batches():
+            whole = whole._extended(change(batch))
+        return whole
+
+    def firsts(self) -> Corpus:
+        """Each item with only its first prediction."""
+
+        def of_batch(batch: Corpus) -> Corpus:
+            return batch.taking([item.keeping([0]) for item in batch.items], starts_of(batch.sizes).tolist())
+
+        return replace(self.changed(of_batch), origins=None)
+
+    def split(self) -> dict[str, Corpus]:
+        """A corpus for each of `groups`, in order of first appearance. An item may have a part in several."""
+        if self.groups is None:
+            return {}
+        parts = {group: self._empty() for group in dict.fromkeys(self.in_input_order(self.groups))}
+        numbers = {group: array.array("q") for group in parts}
+        first = 0
+        for batch in self.batches():
+            for group, members in batch._members().items():
+                parts[group] = parts[group]._extended(batch._keeping(members))
+                numbers[group].extend(first + number for number in members)
+            first += len(batch.items)
+        return {
+            group: replace(part, locate=functools.partial(_locate_among, self.locate, numbers[group]))
+            for group, part in parts.items()
+        }
+
+    def as_systems(self, *, is_alone: bool) -> list[Corpus]:
+        """Each of `groups` as a system of its own. Beside other files, its name starts with this one's."""
+        prefix = "" if is_alone else f"{self.name}/"
+        return [replace(members, name=prefix + group) for group, members in self.split().items()] or [self]
+
+    def _per_prediction(self) -> dict[str, Sequence[Any]]:
+        named = {"columns": self.columns, "origins": self.origins, "groups": self.groups}
+        return {name: values for name, values in named.items() if values is not None}
+
+    def _empty(self) -> Corpus:
+        stores: dict[str, Any] = {name: Store() for name in ("items", *self._per_prediction())}
+        return replace(self, **stores)
+
+    def _extended(self, batch: Corpus) -> Corpus:
+        """Adds to the stores that `_empty` made. Only a frame has an index, and a frame is one batch."""
+        for name in ("items", *self._per_prediction()):
+            getattr(self, name).add(getattr(batch, name))
+        return replace(self, index=batch.index)
+
+    def _members(self) -> dict[str, dict[int, list[int]]]:
+        """For each group and item number, the positions of the item's predictions that are in the group."""
+        members: dict[str, dict[int, list[int]]] = collections.defaultdict(lambda: collections.defaultdict(list))
+        groups = iter(self.groups or ())
+        for number, item in enumerate(self.items):
+            for position in range(len(item.predictions)):
+                members[next(groups)][number].append(position)
+        return members
+
+    def _keeping(self, members: Mapping[int, Sequence[int]]) -> Corpus:
+        starts = starts_of(self.sizes)
+        items = [self.items[number].keeping(positions) for number, positions in members.items()]
+        return self.taking(items, [int(starts[number]) + at for number in members for at in members[number]])
 
     def check_limits(self) -> None:
         if not self.items:
             raise InputError(f"{self.name} has no predictions. Give at least one.")
-        for number, item in enumerate(self.items):
-            if len(item.predictions) > MAX_GROUP or len(item.references) > MAX_GROUP:
-                side = "predictions" if len(item.predictions) > MAX_GROUP else "references"
+        for side, counts in (("predictions", self.sizes), ("references", self.reference_counts)):
+            if counts.max() > MAX_GROUP:
                 raise InputError(
-                    f"{self.locate(side, number)}: {len(getattr(item, side))} {side} for one item, over the limit "
+                    f"{self.locate(side, int(counts.argmax()))}: {counts.max()} {side} for one item, over the limit "
                     f"of {MAX_GROUP}. Check that the sources are not all the same, or keep fewer."
                 )
+
+
+def _locate_among(locate: Callable[[str, int], str], numbers: Sequence[int], side: str, item: int) -> str:
+    return locate(side, numbers[item])
 
 
 @contextlib.contextmanager
@@ -189,17 +286,16 @@ def any_length() -> Iterator[None]:
 
 
 def clean_all(texts: Iterable[str], place: Callable[[int], str]) -> list[str]:
-    return list(clean_each(texts, place))
-
-
-def clean_each(texts: Iterable[str], place: Callable[[int], str]) -> Iterator[str]:
     """Texts as every metric sees them: in NFC, without outer spaces. `place` names a text for an error."""
-    return (_clean(text, number, place) for number, text in enumerate(texts))
+    stripped = list(map(str.strip, texts))
+    if all(map(str.isascii, stripped)) and max(map(len, stripped), default=0) <= MAX_CHARACTERS:
+        return stripped
+    return [_clean(text, number, place) for number, text in enumerate(stripped)]
 
 
-def clean_rows(rows: Iterable[Sequence[str]], place: Callable[[int], str]) -> Iterator[tuple[str, ...]]:
-    """`clean_each` for rows of several texts. `place` names a row."""
-    return (tuple([_clean(text, number, place) for text in row]) for number, row in enumerate(rows))
+def clean_rows(rows: Iterable[Sequence[str]], place: Callable[[int], str]) -> list[tuple[str, ...]]:
+    """`clean_all` for rows of several texts. `place` names a row."""
+    return [tuple([_clean(text, number, place) for text in row]) for number, row in enumerate(rows)]
 
 
 def _clean(text: str, number: int, place: Callable[[int], str]) -> str:

@@ -89,7 +89,7 @@ class Settings:
 
     # Where the work is done. None of these is in a signature.
     device: str = setting("auto", "Where models run.", choices=DEVICES, parse=str)
-    jobs: int | None = setting(None, "Cores to score with; all by default.", least=1)
+    jobs: int | None = setting(None, "Cores to score with; by default all for a model, else one.", least=1)
     cache: bool = setting(False, "Neither read nor write the result cache.", flags=["--no-cache"])
     ray: str | None = setting(None, "Run on this Ray cluster.", metavar="ADDRESS")
 

@@ -6,11 +6,16 @@ import contextlib
 import hashlib
 import os
 import shutil
+import tempfile
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import IO
 
 from paraeval.core.errors import InputError
+
+Writer = Callable[[IO[bytes]], object]
+"""Writes the content of one file."""
 
 
 def cache_folder() -> Path:
@@ -69,20 +74,82 @@ def _check_writable(output: str) -> None:
 
 
 @contextlib.contextmanager
+def writing_together(writers: Mapping[str, Writer]) -> Iterator[None]:
+    """Write a run's files, by their paths. They take their places if all are written and the block succeeds.
+
+    Until then they have no name, so a kill leaves nothing behind. Only for the last copy does each get a hidden
+    name. That follows from its own, so the next run clears away what a kill at that moment has left.
+    """
+    with contextlib.ExitStack() as stack:
+        contents = {}
+        for path, write in writers.items():
+            with _writing(path):
+                if _is_stream(path):
+                    with open(path, "wb") as stream:
+                        write(stream)
+                else:
+                    folder = os.path.dirname(os.path.realpath(path))
+                    contents[path] = stack.enter_context(tempfile.TemporaryFile(dir=folder))
+                    write(contents[path])
+        yield
+        for path, content in contents.items():
+            stack.callback(_hidden(path, "new").unlink, missing_ok=True)
+            with _writing(path), _hidden(path, "new").open("wb") as copy:
+                content.seek(0)
+                shutil.copyfileobj(content, copy)
+                if os.path.exists(path):
+                    shutil.copymode(path, copy.name)
+        _swap_in(list(contents))
+
+
+def _swap_in(paths: list[str]) -> None:
+    """Old files step aside first, so that none is ever seen beside a new one. They come back if a rename fails."""
+    with contextlib.ExitStack() as undo:
+        for path in filter(os.path.exists, paths if len(paths) > 1 else ()):
+            with _writing(path):
+                os.replace(os.path.realpath(path), _hidden(path, "old"))
+            undo.callback(os.replace, _hidden(path, "old"), os.path.realpath(path))
+        for path in paths:
+            with _writing(path):
+                os.replace(_hidden(path, "new"), os.path.realpath(path))
+            undo.callback(os.unlink, os.path.realpath(path))
+        undo.pop_all()
+    for path in paths:
+        _hidden(path, "old").unlink(missing_ok=True)
+
+
+def _hidden(path: str, role: str) -> Path:
+    target = Path(os.path.realpath(path))
+    return target.with_name(f".paraeval-{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}.{role}")
+
+
+def _is_stream(path: str | Path) -> bool:
+    """A pipe or a device cannot be replaced."""
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
+@contextlib.contextmanager
+def _writing(path: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}. Choose another place.") from error
+
+
+@contextlib.contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` only if the block succeeds."""
+    """Yield a scratch path that takes the place of `path` only if the block succeeds. Processes may race for it."""
     target = Path(os.path.realpath(path))
     scratch = target.parent / f".{uuid.uuid4().hex}.tmp"
     try:
-        if os.path.exists(path) and not os.path.isfile(path):  # A pipe or a device cannot be replaced.
-            yield Path(path)
-            return
-        yield scratch
-        if target.exists():
-            shutil.copymode(target, scratch)
-        os.replace(scratch, target)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}. Choose another place.") from error
+        with _writing(path):
+            if _is_stream(path):
+                yield Path(path)
+                return
+            yield scratch
+            if target.exists():
+                shutil.copymode(target, scratch)
+            os.replace(scratch, target)
     finally:
         with contextlib.suppress(OSError):
             scratch.unlink()

@@ -1,6 +1,5 @@
 """Turns corpora into reports.
 
-`evaluation` is the way in. It checks what the metrics need, cuts the work into shards, runs them in this process, in
-workers or on Ray (`cluster`), and keeps what is slow to compute in the `cache`. `streaming` does that a block
-at a time, and notes its progress in a `journal`.
+`evaluation` is the way in. It checks what the metrics need, and takes each corpus a batch at a time. `compute` asks the
+`cache` for a batch's statistics, and has the rest scored in this process, in workers or on a Ray `cluster`.
 """

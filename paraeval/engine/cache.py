@@ -9,7 +9,7 @@ import os
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -22,8 +22,6 @@ DEFAULT_MEGABYTES = 1024
 # The lower kind is evicted first: states are large and spare less work per byte.
 _STATES = 0
 _RESULT = 1
-UNFINISHED = 2
-_ABANDONED_SECONDS = 30 * 24 * 3600
 _ROW_OVERHEAD = 80
 _KEYS_AT_ONCE = 500
 _WAIT_SECONDS = 60
@@ -91,17 +89,6 @@ class Cache:
 
         if entries:
             self._attempt(write)
-
-    def discard(self, keys: Collection[bytes]) -> None:
-        """Drop the entries of a run that has finished, and those of runs that no one came back to."""
-
-        def delete(database: sqlite3.Connection) -> None:
-            database.executemany("DELETE FROM entries WHERE key = ?", zip(keys))
-            abandoned = time.time() - _ABANDONED_SECONDS
-            database.execute("DELETE FROM entries WHERE kind = ? AND used < ?", (UNFINISHED, abandoned))
-
-        if keys:
-            self._attempt(delete)
 
     def load_states(self, encoder: str, texts: Sequence[str]) -> dict[str, bytes]:
         by_key = {key(encoder, text): text for text in texts}

@@ -15,9 +15,8 @@ from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from paraeval.core.errors import InputError, ParaevalError, first_line
-from paraeval.engine.runners import Runner
-from paraeval.engine.shards import Shard, Statistics, score_shard
-from paraeval.models.loaded import Models
+from paraeval.engine.compute import Runner, Shard, Statistics, score_shard
+from paraeval.models.model_cache import ModelCache
 
 _CORES_PER_ACTOR = 4
 _RETRIES = 5
@@ -34,7 +33,7 @@ class _Shape(NamedTuple):
 
 class _Encoders:
     def __init__(self, device: str, precision: str, threads: int) -> None:
-        self._models = Models(device, precision, threads)
+        self._models = ModelCache(device, precision, threads)
 
     def score(self, shard: Shard) -> Statistics:
         return score_shard(shard, self._models)
@@ -46,7 +45,7 @@ class OnCluster(Runner):
     A slot takes the next shard when it is free. An actor that a busy cluster cannot start gets none.
     """
 
-    def __init__(self, address: str, models: Models | None) -> None:
+    def __init__(self, address: str, models: ModelCache | None) -> None:
         self._address = address
         self._models = models
         self._ending = contextlib.ExitStack()

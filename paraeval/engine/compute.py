@@ -1,73 +1,76 @@
-"""Every metric's statistics for every system, from the cache where it has them."""
+"""The statistics of one batch: from the cache where it has them, and else cut into shards and given to a runner.
+
+A shard is the unit of work, the same in this process, in another and on a cluster.
+"""
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable, Iterator, Sequence
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from paraeval.core.arrays import Array
+from paraeval.core.arrays import Array, starts_of
 from paraeval.core.corpus import Item
+from paraeval.core.errors import ParaevalError, counted
 from paraeval.engine import cache as caching
-from paraeval.engine.runners import Runner
-from paraeval.engine.shards import LEXICAL_CHARACTERS, MODEL_CHARACTERS, Part, cut
 from paraeval.metrics import registry
 from paraeval.metrics.base import Metric
+from paraeval.metrics.batch import Batch, Workspace
 from paraeval.metrics.rows import Rows
+from paraeval.models.model_cache import ModelCache
 
 Progress = Callable[[int, int], None]
 """Told how many predictions are done, and of how many, at the start and after each shard."""
 
 _STORED_NUMBER = "<f8"
 _OF_WHOLE_ITEMS = {"group", "trees", "reference-trees", "exemplar-trees"}
+# What one shard holds, over all its systems, bounds the memory for n-gram tables and encoder states.
+LEXICAL_CHARACTERS = 1_000_000
+MODEL_CHARACTERS = 80_000
+_SMALLEST_SHARE = 8
+"""A shard is cut smaller for idle workers, but by no more than this factor."""
 
 
 class Job:
-    """One metric on one system's items. `rows` fills from `cache`, if there is one, and as shards come back."""
+    """One metric on one system, which it scores a batch at a time. It keeps the sums of all the rows so far."""
 
-    def __init__(
-        self, metric: Metric, signature: str, items: Sequence[Item], cache: caching.Cache | None = None
-    ) -> None:
+    def __init__(self, metric: Metric, signature: str, cache: caching.Cache | None = None) -> None:
         self.metric = metric
         self.signature = signature
-        self.items = items
-        self.cache = cache
-        self.size = sum(len(item.predictions) for item in items)
-        self.rows = Rows.named(np.empty((0, 0)), ())
+        self._cache = cache
+        self._sums = np.zeros(len(metric.columns))
+        self._count = 0
 
-    def recall(self) -> Array:
-        """Take the rows that the cache has, and say for each prediction whether it must still be scored."""
-        if self.cache is None:
-            return np.ones(self.size, bool)
-        keys = self._keys(self.items)
-        found = self.cache.load([*keys, self._columns_key])
-        missing = np.array([key not in found for key in keys])
+    def recall(self, items: Sequence[Item]) -> tuple[Rows, Array]:
+        """A row for each prediction, and whether it is still to be filled because the cache does not have it."""
+        size = sum(len(item.predictions) for item in items)
+        rows = Rows.named(np.empty((size, len(self.metric.columns))), self.metric.columns)
+        if self._cache is None:
+            return rows, np.ones(size, bool)
+        keys = self._keys(items)
+        found = self._cache.load(keys)
+        missing = np.array([key not in found for key in keys], bool)
         if missing.all() or (missing.any() and _OF_WHOLE_ITEMS.intersection(self.metric.needs)):
-            return np.ones(self.size, bool)
+            return rows, np.ones(size, bool)
         stored = np.frombuffer(b"".join(found.get(key, b"") for key in keys), _STORED_NUMBER)
-        columns = self.metric.columns or json.loads(found.get(self._columns_key, b"[]"))
-        recalled = np.flatnonzero(~missing)
-        self.place(recalled, Rows.named(stored.reshape(len(recalled), -1), columns))
-        return missing
-
-    def place(self, indexes: Array, rows: Rows) -> None:
-        if not self.rows.size:
-            self.rows = Rows.named(np.empty((self.size, rows.shape[1])), rows.columns)
-        self.rows[indexes] = rows
+        rows[~missing] = stored.reshape(np.count_nonzero(~missing), -1)
+        return rows, missing
 
     def remember(self, items: Sequence[Item], rows: Rows) -> None:
-        if self.cache is None:
-            return
-        entries = {key: row.tobytes() for key, row in zip(self._keys(items), rows.astype(_STORED_NUMBER), strict=True)}
-        if rows.columns != self.metric.columns:  # A plugin that declares none has the names that `mean_rows` gave.
-            entries[self._columns_key] = json.dumps(rows.columns).encode()
-        self.cache.save(entries)
+        if self._cache:
+            stored = (row.tobytes() for row in rows.astype(_STORED_NUMBER))
+            self._cache.save(dict(zip(self._keys(items), stored, strict=True)))
 
-    @property
-    def _columns_key(self) -> bytes:
-        return caching.key(self.signature, "columns")
+    def add(self, rows: Rows) -> None:
+        self._sums += rows.sum(axis=0)
+        self._count += len(rows)
+
+    def warnings(self) -> Iterable[str]:
+        sums = Rows.named([*self._sums, self._count], [*self.metric.columns, "predictions"])
+        return self.metric.warnings(sums) if self._count else ()
 
     def _keys(self, items: Sequence[Item]) -> list[bytes]:
         """For each prediction, a key over the signature and every text that its statistics can read."""
@@ -80,76 +83,64 @@ class Job:
                 prediction,
                 item.source if "source" in needs else None,
                 item.references if "references" in needs and item.references else None,
-                (item.predictions, seat) if "group" in needs else None,
+                (item.predictions, position) if "group" in needs else None,
                 item.parses if needs & (_OF_WHOLE_ITEMS - {"group"}) else None,
                 *filter(None, [item.lang]),
             )
             for item in items
-            for seat, prediction in enumerate(item.predictions)
+            for position, prediction in enumerate(item.predictions)
         ]
 
 
 @dataclass(frozen=True)
-class _Todo:
-    """Jobs on the same items, cut down to the predictions at `indexes`, which are still to be scored."""
+class _Missing:
+    """Jobs that lack the same predictions of one batch: those at `indexes`, which `items` are cut down to."""
 
     jobs: list[Job]
     items: Sequence[Item]
     indexes: Array
 
 
-def compute(jobs: Sequence[Job], runner: Runner, progress: Progress | None) -> None:
-    """Fill the `rows` of jobs that all use a model, or all do not."""
-    by_system: dict[int, list[Job]] = {}
-    for job in jobs:
-        by_system.setdefault(id(job.items), []).append(job)
-    todos = [todo for together in by_system.values() for todo in _plan(together)]
-    if todos:
-        _run(todos, runner, progress)
+def compute(
+    batches: Sequence[tuple[Sequence[Job], Sequence[Item]]], runner: Runner, progress: Callable[[float], None]
+) -> dict[Job, Rows]:
+    """The rows of each job for the items beside it. `progress` is told what share of the work is done.
+
+    Each shard goes into the cache as it comes back, so a run that is stopped and started again loses little.
+    """
+    rows: dict[Job, Rows] = {}
+    work = []
+    for jobs, items in batches:
+        by_mask: dict[bytes, list[Job]] = {}
+        for job in jobs:
+            rows[job], missing = job.recall(items)
+            by_mask.setdefault(missing.tobytes(), []).append(job)
+        for mask, together in by_mask.items():
+            if (missing := np.frombuffer(mask, bool)).any():
+                work.append(_Missing(together, _keeping(items, missing), np.flatnonzero(missing)))
+    if work:
+        _fill(rows, work, runner, progress)
+    for job, of_job in rows.items():
+        job.add(of_job)
+    return rows
 
 
-def compute_some(job: Job, indexes: Array, runner: Runner, progress: Progress | None) -> None:
-    """Fill the rows of the predictions at these ascending indexes, with a share for each of the runner's workers."""
-    if not len(indexes):
-        return
-    wanted = np.zeros(job.size, bool)
-    wanted[indexes] = True
-    items = _keeping(job.items, wanted)
-    if len(items) < runner.width:  # A shard takes whole items.
-        items = [item.keeping([seat]) for item in items for seat in range(len(item.predictions))]
-    _run([_Todo([job], items, indexes)], runner, progress, fewest_shards=runner.width)
-
-
-def _run(todos: Sequence[_Todo], runner: Runner, progress: Progress | None, fewest_shards: int = 1) -> None:
-    parts = [Part([job.metric for job in todo.jobs], todo.items) for todo in todos]
-    characters = MODEL_CHARACTERS if parts[0].metrics[0].uses_model else LEXICAL_CHARACTERS
-    shards = list(cut(parts, characters, fewest_shards))
+def _fill(rows: dict[Job, Rows], work: Sequence[_Missing], runner: Runner, progress: Callable[[float], None]) -> None:
+    parts = [ShardPart([job.metric for job in missing.jobs], missing.items) for missing in work]
+    uses_model = any(metric.uses_model for part in parts for metric in part.metrics)
+    shards = list(cut(parts, MODEL_CHARACTERS if uses_model else LEXICAL_CHARACTERS, runner.width))
     sizes = np.array([[part.size for part in shard] for shard in shards])
     starts = sizes.cumsum(axis=0) - sizes
-    total = int(sizes.sum())
     done = 0
-    if progress:
-        progress(done, total)
+    progress(0)
     for number, statistics in runner.run(shards):
-        for todo, part, start, part_rows in zip(todos, shards[number], starts[number], statistics, strict=True):
+        for missing, part, start, of_part in zip(work, shards[number], starts[number], statistics, strict=True):
             # A part without items has no metrics, and so no rows.
-            for job, rows in zip(todo.jobs, part_rows, strict=False):
-                job.place(todo.indexes[start : start + len(rows)], rows)
-                job.remember(part.items, rows)
-        done += int(sizes[number].sum())
-        if progress:
-            progress(done, total)
-
-
-def _plan(jobs: list[Job]) -> Iterator[_Todo]:
-    """The jobs of one system, together wherever they lack the same predictions."""
-    by_mask: dict[bytes, list[Job]] = {}
-    for job in jobs:
-        by_mask.setdefault(job.recall().tobytes(), []).append(job)
-    for mask, together in by_mask.items():
-        missing = np.frombuffer(mask, bool)
-        if missing.any():
-            yield _Todo(together, _keeping(jobs[0].items, missing), np.flatnonzero(missing))
+            for job, fresh in zip(missing.jobs, of_part, strict=False):
+                rows[job][missing.indexes[start : start + len(fresh)]] = fresh
+                job.remember(part.items, fresh)
+        done += sizes[number].sum()
+        progress(done / sizes.sum())
 
 
 def _keeping(items: Sequence[Item], wanted: Array) -> Sequence[Item]:
@@ -157,5 +148,119 @@ def _keeping(items: Sequence[Item], wanted: Array) -> Sequence[Item]:
     if wanted.all():
         return items
     flags = iter(wanted.tolist())
-    seats = [[seat for seat in range(len(item.predictions)) if next(flags)] for item in items]
-    return [item.keeping(kept) for item, kept in zip(items, seats, strict=True) if kept]
+    positions = [[position for position in range(len(item.predictions)) if next(flags)] for item in items]
+    return [item.keeping(kept) for item, kept in zip(items, positions, strict=True) if kept]
+
+
+@dataclass(frozen=True)
+class ShardPart:
+    """Some whole items of one system, and the metrics to compute on them."""
+
+    metrics: Sequence[Metric]
+    items: Sequence[Item]
+
+    @property
+    def needs(self) -> set[str]:
+        return {need for metric in self.metrics for need in metric.needs}
+
+    @property
+    def size(self) -> int:
+        """The number of predictions."""
+        return sum(len(item.predictions) for item in self.items)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Plain tuples pickle several times faster than named ones."""
+        return _rebuild, (self.metrics, list(map(tuple, self.items)))
+
+
+def _rebuild(metrics: Sequence[Metric], rows: list[tuple[object, ...]]) -> ShardPart:
+    return ShardPart(metrics, list(map(Item._make, rows)))
+
+
+Shard = list[ShardPart]
+Statistics = list[list[Rows]]
+"""For each part and each of its metrics, one row for each prediction."""
+
+
+def score_shard(shard: Shard, models: ModelCache | None = None) -> Statistics:
+    workspace = Workspace(models or ModelCache())
+    batches = [Batch(part.items, workspace, part.needs) for part in shard]
+    return [[_rows(metric, batch) for metric in part.metrics] for part, batch in zip(shard, batches, strict=True)]
+
+
+def _rows(metric: Metric, batch: Batch) -> Rows:
+    """A metric's statistics, checked, and with the names that it declares."""
+    rows = Rows.named(metric.statistics(batch), metric.columns)
+    if rows.ndim != 2 or len(rows) != len(batch.predictions):
+        raise ParaevalError(f"{metric.name} must give one row of finite numbers for each prediction. Fix the metric.")
+    if not np.isfinite(rows).all():
+        raise ParaevalError(
+            f"{metric.name} gave a statistic that is not finite. Fix the metric: "
+            "where a score is undefined, pass NaN to mean_rows."
+        )
+    if len(rows.columns) != rows.shape[1]:
+        raise ParaevalError(
+            f"{metric.name} names {counted(len(rows.columns), 'column')} but gives {rows.shape[1]}. Fix its `columns`."
+        )
+    return rows
+
+
+def cut(parts: Sequence[ShardPart], characters: int, workers: int = 1) -> Iterator[Shard]:
+    """Cut all systems at the same places, so that what they share falls in one shard."""
+    longest = max(len(part.items) for part in parts)
+    weights = np.zeros(longest)
+    for part in parts:
+        places = np.arange(len(part.items)) * longest // len(part.items)
+        weights[places] += [item.weight for item in part.items]
+    needed = weights.sum() / characters
+    even_share = weights.sum() / max(math.ceil(needed), min(workers, int(needed * _SMALLEST_SHARE)))
+    shard_numbers = starts_of(weights) // even_share
+    starts = np.flatnonzero(np.diff(shard_numbers, prepend=-1)).tolist()
+    for start, end in itertools.pairwise([*starts, longest]):
+        yield [_stretch(part, start, end, longest) for part in parts]
+
+
+def _stretch(part: ShardPart, start: int, end: int, longest: int) -> ShardPart:
+    """The items of a part that lie beside those from `start` to `end` of the longest part."""
+    first, last = (math.ceil(edge * len(part.items) / longest) for edge in (start, end))
+    items = part.items[first:last]
+    return ShardPart(part.metrics if items else (), items)
+
+
+class Runner:
+    """It may be run many times, and keeps its workers and their models until it is closed."""
+
+    @property
+    def width(self) -> int:
+        """How many shards it takes to keep every worker busy."""
+        return 1
+
+    def run(self, shards: Sequence[Shard]) -> Iterator[tuple[int, Statistics]]:
+        """Gives each shard's index and statistics, in any order."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        pass
+
+
+class InProcess(Runner):
+    def __init__(self, models: ModelCache) -> None:
+        self._models = models
+
+    def run(self, shards: Sequence[Shard]) -> Iterator[tuple[int, Statistics]]:
+        return ((index, score_shard(shard, self._models)) for index, shard in enumerate(shards))
+
+
+class InWorkers(Runner):
+    def __init__(self, workers: int) -> None:
+        self._workers = workers
+
+    @property
+    def width(self) -> int:
+        return self._workers
+
+    def run(self, shards: Sequence[Shard]) -> Iterator[tuple[int, Statistics]]:
+        import joblib
+
+        parallel = joblib.Parallel(min(self._workers, len(shards)), return_as="generator", batch_size=1)
+        yield from enumerate(parallel(map(joblib.delayed(score_shard), shards)))

@@ -5,24 +5,25 @@ from __future__ import annotations
 import contextlib
 import copy
 import functools
-from collections.abc import Collection, Generator, Mapping, Sequence
-from dataclasses import dataclass, replace
+import itertools
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from urllib.parse import quote
 
 import numpy as np
 
-from paraeval.core.arrays import first_best, starts_of
-from paraeval.core.corpus import Corpus
+from paraeval.core.arrays import Array
+from paraeval.core.corpus import Corpus, Item
 from paraeval.core.errors import InputError, warn, warn_by_system
 from paraeval.core.settings import Settings
-from paraeval.engine import needs, runners, streaming
+from paraeval.core.store import Store, count_batches
 from paraeval.engine.cache import Cache
-from paraeval.engine.compute import Job, Progress, compute
-from paraeval.engine.journal import Journal
-from paraeval.engine.signatures import sign
+from paraeval.engine.compute import InProcess, InWorkers, Job, Progress, Runner, compute
 from paraeval.metrics import registry
 from paraeval.metrics.base import Metric, score_of
-from paraeval.metrics.rows import MEAN, Rows
-from paraeval.models.loaded import Models, available_cores, choose_device
+from paraeval.metrics.batch import MAX_PAIRS
+from paraeval.metrics.rows import Rows
+from paraeval.models.model_cache import ModelCache, choose_device
 from paraeval.readers.diagnostics import diagnose
 from paraeval.results.explanations import finds_problems
 from paraeval.results.report import Report, Result, or_none
@@ -30,21 +31,15 @@ from paraeval.results.scored import Scored
 from paraeval.text.languages import with_language
 from paraeval.text.normalize import normalize_corpus
 
-_SCORES_WORTH_WORKERS = 100_000
-
-
-@dataclass(frozen=True)
-class Resources:
-    """Where the work is done. None of this moves a score. `jobs` of 0 means every core, where that pays."""
-
-    jobs: int | None = None
-    ray: str | None = None
-    cache: bool = False
-
-    @functools.cached_property
-    def store(self) -> Cache | None:
-        """One for the whole run, so that a cache which cannot be used is reported once."""
-        return Cache() if self.cache else None
+BatchScorer = Callable[[Sequence[Item], int], Report]
+"""Scores some items of a corpus. The number says how many of its predictions they stand for, to show progress."""
+_HOW_TO_GIVE = {
+    "source": "sources. Give --source or a source column",
+    "references": "references. Give --ref or a reference column",
+    "trees": "parse trees of the predictions. Give --trees",
+    "reference-trees": "parse trees of the references. Give --ref-trees",
+    "exemplar-trees": "parse trees of the exemplars. Give --exemplar-trees",
+}
 
 
 class Evaluator:
@@ -53,31 +48,23 @@ class Evaluator:
     `names` holds metrics' names or classes; None takes the defaults for each call's corpora.
     """
 
-    def __init__(
-        self,
-        names: Sequence[str | type[Metric]] | None,
-        settings: Settings,
-        options: Mapping[str, object],
-        resources: Resources,
-    ) -> None:
+    def __init__(self, names: Sequence[str | type[Metric]] | None, settings: Settings) -> None:
         self.settings = settings
         self.progress: Progress | None = None
         self._names = names
-        self._options = options
-        self._resources = resources
-        self._metrics = None if names is None else registry.build(names, settings, options)
+        self._metrics = None if names is None else registry.build(names, settings, settings.metric_options)
         self._metrics_by_lang: dict[str, list[Metric]] = {}
         if self._metrics == []:
             raise InputError("The list of metrics is empty. Name at least one, or leave it out for the defaults.")
         # A class from a notebook or a script is edited between runs, and its signature does not show that.
         self._never_cached = {each.name for each in names or () if not isinstance(each, str)}
-        self._cache = resources.store
-        self.models = Models(settings.device, settings.precision, resources.jobs)
+        self._cache = Cache() if settings.cache else None
+        self.models = ModelCache(settings.device, settings.precision, settings.jobs)
         self.models.store = self._cache
 
     def metrics(self, corpora: Sequence[Corpus]) -> list[Metric]:
         if self._metrics is None:
-            return registry.build(registry.default_names(corpora), self.settings, self._options)
+            return registry.build(registry.default_names(corpora), self.settings, self.settings.metric_options)
         return self._metrics
 
     def only(self, names: Collection[str]) -> Evaluator:
@@ -100,7 +87,9 @@ class Evaluator:
         other.settings = settings
         if self._names is not None:
             if settings.lang not in self._metrics_by_lang:  # A metric keeps what it has loaded.
-                self._metrics_by_lang[settings.lang] = registry.build(self._names, settings, self._options)
+                self._metrics_by_lang[settings.lang] = registry.build(
+                    self._names, settings, self.settings.metric_options
+                )
             wanted = {metric.name for metric in self.metrics([])}
             other._metrics = [metric for metric in self._metrics_by_lang[settings.lang] if metric.name in wanted]
         return other
@@ -108,118 +97,235 @@ class Evaluator:
     def _evaluate(self, corpora: Sequence[Corpus]) -> list[Report]:
         metrics = self.metrics([corpus for corpus in corpora if not corpus.baseline])
         normalized = [normalize_corpus(corpus, self.settings.normalize) for corpus in corpora]
-        self._check(metrics, [corpus for corpus in normalized if not corpus.baseline])
-        jobs_by_corpus = [self._jobs(metrics, corpus) for corpus in normalized]
-        self._compute([job for jobs in jobs_by_corpus for job in jobs if job.items])
-        reports = []
-        notes = []
-        for corpus, jobs in zip(corpora, jobs_by_corpus, strict=True):
-            reports.append(Report(corpus, {job.metric.name: self._result(job, corpus) for job in jobs}))
-            notes += [(corpus.name, note) for job in jobs if job.items for note in job.metric.warnings(job.rows)]
+        systems = [corpus for corpus in normalized if not corpus.baseline]
+        for corpus, metric in itertools.product(systems, metrics):
+            _check_needs(metric, corpus, self.settings.pick)
+        self._check(metrics, systems, {need for metric in metrics for need in metric.needs})
+        plans = [self._plan(metrics, corpus) for corpus in normalized]
+        statistics = self._compute({job: scored for plan in plans for job, scored in plan.items() if scored})
+        notes = [
+            (corpus.name, note)
+            for corpus, plan in zip(corpora, plans, strict=True)
+            for job in plan
+            for note in job.warnings()
+        ]
         warn_by_system(notes, len(corpora))
-        return reports
+        return [
+            Report(corpus, {job.metric.name: self._result(job, statistics.get(job, ()), corpus) for job in plan})
+            for corpus, plan in zip(corpora, plans, strict=True)
+        ]
 
-    def evaluate_in_blocks(self, corpus: Corpus, journal: Journal | None = None) -> Generator[Report, None, None]:
-        """A report for each block of items, for a single metric that reads each prediction apart from the others.
+    @contextlib.contextmanager
+    def against_sources(self, corpus: Corpus) -> Iterator[BatchScorer]:
+        """For a caller that takes a normalised corpus in batches, and scores only some predictions of each.
 
-        The checks, the signature and the warnings are those of the whole corpus. Local workers would each take as much
-        memory as this process, so they start only where `jobs` asks for some.
+        A metric that needs references takes the source for one. The signatures and warnings are the whole corpus's.
         """
-        whole = self._in_language_of([corpus])._checked_job(corpus)
-        metric = whole.metric
-        # A server's replies have a cache of their own, and a failed request must be asked again.
-        if metric.uses_endpoint or metric.name in self._never_cached:
-            journal = None
-        with contextlib.closing(self._runner(metric, self._resources.jobs)) as runner:
-            stream = streaming.Stream(whole, runner, journal, self.progress)
-            for items in streaming.blocks(corpus.items):
-                block = Corpus(corpus.name, items)
-                yield Report(block, {metric.name: self._result(stream.score(len(items)), block)})
-        for note in dict.fromkeys(stream.warnings()):
+        evaluator = self._in_language_of([corpus])
+        metrics = evaluator.metrics([corpus])
+        evaluator._check(metrics, [corpus], {"source"}, scores_blanks=False)
+        jobs = [evaluator._job(metric, corpus, corpus, against_source=True) for metric in metrics]
+        done = 0
+
+        def score(items: Sequence[Item], size: int) -> Report:
+            nonlocal done
+            batch = Corpus(
+                corpus.name,
+                [Item(item.predictions, item.source, (item.source or "",), None, item.lang) for item in items],
+            )
+            progress = functools.partial(self._show, done, size, corpus.size)
+            results = {}
+            for job, runner in zip(jobs, runners, strict=True):
+                rows = compute([([job], batch.items)], runner, progress)[job]
+                results[job.metric.name] = evaluator._result(job, [rows], batch)
+            done += size
+            return Report(batch, results)
+
+        with contextlib.ExitStack() as stack:
+            # A model's actors hold the cluster's cores until the end, so no task could start beside them.
+            has_model = any(metric.uses_model for metric in metrics)
+            runners = [
+                self._runner(each) if each.uses_model == has_model else InProcess(self.models) for each in metrics
+            ]
+            for runner in runners:
+                stack.callback(runner.close)
+            yield score
+        for note in dict.fromkeys(note for job in jobs for note in job.warnings()):
             warn(note)
 
     def signatures(self, corpus: Corpus) -> dict[str, str]:
         """What `evaluate` would sign, by metric, without scoring."""
         evaluator = self._in_language_of([corpus])
-        jobs = evaluator._jobs(evaluator.metrics([corpus]), normalize_corpus(corpus, self.settings.normalize))
+        jobs = evaluator._plan(evaluator.metrics([corpus]), normalize_corpus(corpus, self.settings.normalize))
         return {job.metric.name: job.signature for job in jobs}
 
-    def _checked_job(self, corpus: Corpus) -> Job:
-        """On a copy of the corpus, so that the arrays which the checks leave on it are soon freed."""
-        metrics = self.metrics([corpus])
-        normalized = normalize_corpus(replace(corpus), self.settings.normalize)
-        self._check(metrics, [normalized])
-        (job,) = self._jobs(metrics, normalized)
-        return job
-
-    def _check(self, metrics: Sequence[Metric], systems: Sequence[Corpus]) -> None:
-        """All that can be said before a model loads."""
-        for corpus in systems:
-            for metric in metrics:
-                needs.check(metric, corpus, self.settings.pick)
+    def _check(
+        self,
+        metrics: Sequence[Metric],
+        systems: Sequence[Corpus],
+        needed: Collection[str],
+        *,
+        scores_blanks: bool = True,
+    ) -> None:
+        """All that can be said before a model loads. `needed` has what the metrics read beside the predictions."""
         wants_cuda = self.settings.device == "cuda" or self.settings.precision == "fp16"
-        if wants_cuda and any(metric.uses_model for metric in metrics) and not self._resources.ray:
+        if wants_cuda and any(metric.uses_model for metric in metrics) and not self.settings.ray:
             choose_device(self.settings.device, self.settings.precision)
-        needed = {need for metric in metrics for need in metric.needs}
         sides = [side for side, need in (("sources", "source"), ("references", "references")) if need in needed]
         # Models have tokenizers of their own, so they can read a corpus that mixes languages.
         needs_one_language = self.settings.lang_given or not all(metric.uses_model for metric in metrics)
         lang = self.settings.lang if needs_one_language else None
-        notes = [(corpus.name, note) for corpus in systems for note in diagnose(corpus, lang, sides)]
+        notes = [
+            (corpus.name, note)
+            for corpus in systems
+            for note in diagnose(corpus, lang, sides, scores_blanks=scores_blanks)
+        ]
         if "group" in needed and systems and all(corpus.sizes.max() == 1 for corpus in systems):
             warn("Every item has one prediction, so there is no diversity to measure. Pass --candidates to group them.")
         warn_by_system(notes, len(systems))
 
-    def _jobs(self, metrics: Sequence[Metric], corpus: Corpus) -> list[Job]:
+    def _plan(self, metrics: Sequence[Metric], corpus: Corpus) -> dict[Job, Corpus | None]:
+        """A job for each metric, with the predictions that it scores."""
         picked = corpus.firsts() if self.settings.pick == "first" else corpus
-        jobs = []
+        plan: dict[Job, Corpus | None] = {}
         for metric in metrics:
-            if corpus.baseline and (needs.lacking(metric, corpus) or "group" in metric.needs):
-                jobs.append(Job(metric, sign(metric, corpus, self.settings), []))
-                continue
-            scored = corpus if "group" in metric.needs else picked
-            prepared = metric.prepare(scored, self.models)
-            # A lexical score is quicker to compute than to look up.
-            cache = self._cache if metric.uses_model and metric.name not in self._never_cached else None
-            jobs.append(Job(prepared, sign(prepared, corpus, self.settings), scored.items, cache))
-        return jobs
+            if corpus.baseline and (_lacking(metric, corpus) or "group" in metric.needs):
+                plan[Job(metric, sign(metric, corpus, self.settings))] = None
+            else:
+                scored = corpus if "group" in metric.needs else picked
+                plan[self._job(metric, corpus, scored)] = scored
+        return plan
 
-    def _compute(self, jobs: Sequence[Job]) -> None:
-        remote = [job for job in jobs if job.metric.uses_endpoint]
-        local = [job for job in jobs if not job.metric.uses_endpoint]
-        lexical = [job for job in local if not job.metric.uses_model]
-        neural = [job for job in local if job.metric.uses_model]
-        workers = self._resources.jobs
-        if workers == 0 and sum(job.size for job in lexical) > _SCORES_WORTH_WORKERS:
-            workers = available_cores()
+    def _job(self, metric: Metric, corpus: Corpus, scored: Corpus, *, against_source: bool = False) -> Job:
+        prepared = metric.prepare(scored, self.models)
+        # A lexical score is quicker to compute than to look up.
+        cache = self._cache if metric.uses_model and metric.name not in self._never_cached else None
+        return Job(prepared, sign(prepared, corpus, self.settings, against_source=against_source), cache)
+
+    def _compute(self, plan: Mapping[Job, Corpus]) -> dict[Job, Store[Rows]]:
+        """Each job's statistics, batch by batch."""
+        statistics: dict[Job, Store[Rows]] = {job: Store() for job in plan}
+        remote = [job for job in plan if job.metric.uses_endpoint]
+        lexical = [job for job in plan if not (job.metric.uses_endpoint or job.metric.uses_model)]
+        neural = [job for job in plan if job.metric.uses_model and not job.metric.uses_endpoint]
         # The server comes first, since a wrong key or address should not wait for the models.
-        for together in filter(None, (remote, lexical, neural)):
-            with contextlib.closing(self._runner(together[0].metric, workers)) as runner:
-                compute(together, runner, self.progress)
+        for jobs in filter(None, (remote, lexical, neural)):
+            total = sum({id(plan[job]): plan[job].size for job in jobs}.values())
+            done = 0
+            with contextlib.closing(self._runner(jobs[0].metric)) as runner:
+                for batches in _side_by_side({job: plan[job] for job in jobs}, runner):
+                    size = sum(len(item.predictions) for _, items in batches for item in items)
+                    for job, rows in compute(batches, runner, functools.partial(self._show, done, size, total)).items():
+                        statistics[job].add([rows])
+                    done += size
+        return statistics
 
-    def _runner(self, metric: Metric, workers: int | None) -> runners.Runner:
-        """On one machine, a model is loaded once and spreads its batches over threads."""
+    def _show(self, before: int, size: int, total: int, share: float) -> None:
+        if self.progress:
+            self.progress(before + round(share * size), total)
+
+    def _runner(self, metric: Metric) -> Runner:
+        """On one machine, a model is loaded once and spreads its batches over threads.
+
+        Other metrics get worker processes only if `jobs` asks for them, since each takes as much memory as this one.
+        """
         if metric.uses_endpoint:
-            return runners.InProcess(self.models)
-        if self._resources.ray:
+            return InProcess(self.models)
+        if self.settings.ray:
             from paraeval.engine.cluster import OnCluster
 
-            return OnCluster(self._resources.ray, self.models if metric.uses_model else None)
-        if workers and workers > 1 and not metric.uses_model:
-            return runners.InWorkers(workers)
-        return runners.InProcess(self.models)
+            return OnCluster(self.settings.ray, self.models if metric.uses_model else None)
+        workers = self.settings.jobs or 1
+        return InWorkers(workers) if workers > 1 and not metric.uses_model else InProcess(self.models)
 
-    def _result(self, job: Job, corpus: Corpus) -> Result:
+    def _result(self, job: Job, statistics: Sequence[Rows], corpus: Corpus) -> Result:
         metric = job.metric
-        if not job.items:
-            no_rows = Rows.named(np.zeros((0, len(MEAN))), MEAN)
-            nothing = Scored(Metric(self.settings, {}), no_rows, np.zeros(0, np.int64), slice(None), corpus)
-            return Result(None, job.signature, None, nothing)
+        if not statistics:
+            return Result(None, job.signature, None, Scored(Metric(self.settings, {}), (), corpus))
         pick = "all" if "group" in metric.needs else self.settings.pick
-        indexes = starts_of(corpus.sizes) if pick == "first" else np.arange(len(job.rows))
         models = self.models.for_rereading() if finds_problems(metric) else None
-        scored = Scored(metric, job.rows, indexes, slice(None), corpus, models)
-        if pick == "best":
-            merit = scored.segments if metric.higher_is_better else -scored.segments
-            scored = replace(scored, counted=first_best(np.where(np.isnan(merit), -np.inf, merit), corpus.sizes))
+        scored = Scored(metric, statistics, corpus, pick, models)
         return Result(or_none(score_of(metric, scored.total())), job.signature, None, scored)
+
+
+def _side_by_side(plan: Mapping[Job, Corpus], runner: Runner) -> Iterator[list[tuple[list[Job], list[Item]]]]:
+    """Each step has the next batch of every system, so that texts which they share are worked on once."""
+    by_system: dict[int, list[Job]] = {}
+    for job, corpus in plan.items():
+        by_system.setdefault(id(corpus), []).append(job)
+    systems = [(jobs, iter(plan[jobs[0]].items), len(plan[jobs[0]].items)) for jobs in by_system.values()]
+    most_batches = max(count_batches(corpus.items) for corpus in plan.values())
+    steps = math.ceil(most_batches / runner.width) if most_batches > 1 else 1
+    for step in range(steps):
+        batches = [
+            (jobs, list(itertools.islice(unread, count * (step + 1) // steps - count * step // steps)))
+            for jobs, unread, count in systems
+        ]
+        yield [(jobs, items) for jobs, items in batches if items]
+
+
+def _lacking(metric: Metric, corpus: Corpus) -> str | None:
+    """The first of the metric's needs that the corpus does not meet."""
+    parses = corpus.census.sample[0].parses
+    has = {
+        "source": corpus.has_sources,
+        "references": corpus.reference_counts.all() if corpus.baseline else corpus.has_references,
+        "group": True,
+        "trees": parses,
+        "reference-trees": parses and parses.references,
+        "exemplar-trees": parses and parses.exemplars,
+    }
+    return next((need for need in metric.needs if not has[need]), None)
+
+
+def _check_needs(metric: Metric, corpus: Corpus, pick: str) -> None:
+    if need := _lacking(metric, corpus):
+        raise InputError(f"{metric.name} needs {_HOW_TO_GIVE[need]}.")
+    if "references" not in metric.needs:
+        return
+    if not corpus.reference_counts.all():
+        place = corpus.locate("references", int(corpus.reference_counts.argmin()))
+        raise InputError(
+            f"{place}: this item has no reference, which {metric.name} needs. "
+            "Add one, or remove the item from every file."
+        )
+    only_firsts = pick == "first" and "group" not in metric.needs
+    pairs = corpus.reference_counts * (1 if only_firsts else corpus.sizes)
+    largest = int(pairs.argmax())
+    if pairs[largest] > MAX_PAIRS:
+        raise InputError(
+            f"{corpus.locate('predictions', largest)}: {corpus.sizes[largest]} predictions against "
+            f"{corpus.reference_counts[largest]} references are over {metric.name}'s limit of {MAX_PAIRS:,} pairs "
+            "for one item. Check that these are not separate items, or keep fewer."
+        )
+
+
+def sign(metric: Metric, corpus: Corpus, settings: Settings, *, against_source: bool = False) -> str:
+    """The metric's own choices, and those of the run that the score depends on."""
+    fields = {"v": metric.version, **metric.signature()}
+    if metric.uses_model:
+        fields["precision"] = settings.precision
+    if "references" in metric.needs:
+        fields["nrefs"] = 1 if against_source else _span(corpus.reference_counts)
+    if "reference-trees" in metric.needs:
+        counts = [len(item.parses.references) if item.parses else 0 for item in corpus.items]
+        fields["nrefs"] = _span(np.array(counts))
+    if "group" in metric.needs:
+        fields["group"] = _span(corpus.sizes)
+    elif settings.pick == "first" and corpus.sizes.max() > 1:
+        fields["pick"] = "first"
+    elif settings.pick == "best" and corpus.sizes.max() > 1:
+        fields["pick"] = f"oracle-best-of-{_span(corpus.sizes)}"
+    if "trees" not in metric.needs:
+        fields["norm"] = "+".join(settings.normalize) or "none"
+    return "|".join([metric.name, *(f"{key}:{_spelled(value)}" for key, value in fields.items())])
+
+
+def _span(counts: Array) -> str:
+    return str(counts.max()) if counts.min() == counts.max() else f"{counts.min()}-{counts.max()}"
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return quote(str(value), safe="/@+[]=,")

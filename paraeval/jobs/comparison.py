@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Unpack
 from paraeval.core.errors import InputError
 from paraeval.jobs.configuration import AnyMetric, Column, Data, Keywords, configure, listed_metrics, resampling_of
 from paraeval.jobs.systems import Outcome, Plan, score_systems
-from paraeval.readers.frames import read_corpus
+from paraeval.readers.inputs import read_corpus
 from paraeval.results.report import Report
 from paraeval.results.segments import Row, as_html
 from paraeval.results.summary import Entry

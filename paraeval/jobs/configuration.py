@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import numbers
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -16,10 +15,9 @@ from paraeval.core.errors import InputError
 from paraeval.core.settings import Settings
 from paraeval.core.settings import listed as listed
 from paraeval.engine.compute import Progress
-from paraeval.engine.evaluation import Evaluator, Resources
-from paraeval.engine.journal import Journal
+from paraeval.engine.evaluation import Evaluator
 from paraeval.metrics.base import Metric
-from paraeval.models.loaded import Models
+from paraeval.models.model_cache import ModelCache
 from paraeval.results.report import Report
 from paraeval.results.resampling import Resampling
 from paraeval.text.languages import parse_language, with_language
@@ -31,11 +29,11 @@ Data = AnyPath | Iterable[Any]
 Column = str | int | None
 """A column's name, its position from 1, or a path into nested JSON. None finds it by its usual name."""
 AnyMetric = str | type[Metric]
-Watcher = Callable[[Models], contextlib.AbstractContextManager[Progress | None]]
+Watcher = Callable[[ModelCache], contextlib.AbstractContextManager[Progress | None]]
 """Shows progress for as long as it is open."""
 
 
-def _unwatched(models: Models) -> contextlib.AbstractContextManager[None]:
+def _unwatched(models: ModelCache) -> contextlib.AbstractContextManager[None]:
     return contextlib.nullcontext()
 
 
@@ -50,10 +48,6 @@ class Setup:
     def options(self) -> Mapping[str, object]:
         return self.settings.metric_options
 
-    @functools.cached_property
-    def resources(self) -> Resources:
-        return Resources(self.settings.jobs, self.settings.ray, self.settings.cache)
-
     def with_own_filter(self, metrics: Sequence[AnyMetric]) -> list[AnyMetric]:
         """Whoever names a Filter model of their own wants its score too."""
         return [*metrics, "filter"] if "filter.model" in self.options else list(metrics)
@@ -64,21 +58,13 @@ class Setup:
 
     def evaluator(self, metrics: Sequence[AnyMetric] | None) -> Evaluator:
         """Checks the metrics and their options, and loads nothing yet."""
-        return Evaluator(metrics, self.settings, self.options, self.resources)
+        return Evaluator(metrics, self.settings)
 
     @contextlib.contextmanager
     def watching(self, evaluator: Evaluator) -> Iterator[None]:
         with self.watch(evaluator.models) as progress:
             evaluator.progress = progress
             yield
-
-    @contextlib.contextmanager
-    def resumable(self) -> Iterator[Journal | None]:
-        """With the cache on, a journal that outlives this block only if the block fails or the process is killed."""
-        journal = Journal(self.resources.store) if self.resources.store else None
-        yield journal
-        if journal:
-            journal.discard()
 
     def evaluate(self, evaluator: Evaluator, corpora: Sequence[Corpus]) -> list[Report]:
         with self.watching(evaluator):

@@ -19,7 +19,7 @@ from paraeval.jobs.configuration import (
     resampling_of,
 )
 from paraeval.jobs.wrapping import unwrap_or_warn
-from paraeval.readers.frames import read_corpus
+from paraeval.readers.inputs import read_corpus
 from paraeval.results.intervals import with_intervals
 from paraeval.results.report import Report
 
@@ -186,7 +186,7 @@ def score(
 
 def _warn_of_mixed_systems(corpus: Corpus) -> None:
     """The command refuses such a table. In Python, the scores of its rows are what a caller is usually after."""
-    if len({str(cells.get("system")) for cells in corpus.columns or ()}) > 1:
+    if "system" in corpus.column_names and len({str(cells.get("system")) for cells in corpus.columns or ()}) > 1:
         warn(
             "The column 'system' has several values, and the report's scores pool them. "
             "If they name systems, paraeval.compare(table, group_by='system') scores each apart."

@@ -1,57 +1,36 @@
-"""The work of `filter` and `select`: which candidates of each source to keep."""
+"""The work of `filter` and `select`: a whole corpus through the `Selector`, and the kept and the rejected rows."""
 
 from __future__ import annotations
 
-import contextlib
+import collections
+import functools
+import html
 import itertools
-import math
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from typing import NamedTuple, Unpack
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Unpack
 
 from paraeval.core.corpus import Corpus, Item, any_length
-from paraeval.core.errors import InputError, ModelError, unknown, warn
-from paraeval.core.spools import spooled
-from paraeval.engine.compute import Progress
-from paraeval.engine.evaluation import Evaluator
-from paraeval.engine.journal import Journal
-from paraeval.engine.streaming import blocks
-from paraeval.filter.model import load
-from paraeval.jobs import slots
-from paraeval.jobs.candidates import Candidate, Reason, Rules, rank, screen
+from paraeval.core.declarations import updated
+from paraeval.core.errors import InputError, counted, warn
+from paraeval.core.rules import Reason, Rules
+from paraeval.core.store import Store, in_batches
+from paraeval.filter.problems import Kind
 from paraeval.jobs.configuration import AnyMetric, Column, Data, Keywords, Setup, configure
-from paraeval.jobs.selected import Selection
+from paraeval.jobs.selector import Candidate, Selector
 from paraeval.jobs.wrapping import unwrap_or_warn
 from paraeval.metrics import registry
-from paraeval.metrics.base import Metric
-from paraeval.metrics.filter import Filter
-from paraeval.readers.cells import is_missing
-from paraeval.readers.frames import read_corpus
-from paraeval.results.explanations import Findings, finds_problems
-from paraeval.results.report import Report, findings_of, scored_of, sentences_of
-from paraeval.results.sentences import Sentence
+from paraeval.readers.inputs import read_corpus
+from paraeval.results.explanations import Tally, finds_problems
+from paraeval.results.segments import Carried, Row, RowTable, as_frame
+from paraeval.results.sentences import Graded, Sentence, sentence_table
 from paraeval.text.normalize import normalize_corpus
 
-DEFAULT_MIN = 3
-"""Under the shipped Filter, a lower grade is no faithful rewrite."""
-_SOURCE_AS_REFERENCE = ("bleu", "meteor", "ter")
-_SCALE = re.compile(r"(-?\d+)(?:-| to )(\d+)(\+?)")
-_LABEL_COLUMN = re.compile(
-    r"(.*[ _.-])?(labels?|class(es)?|categor(y|ies)|intents?|tags?|topics?|sentiment|emotion)([ _.-]?(id|name|text))?",
-    re.IGNORECASE,
-)
+if TYPE_CHECKING:
+    import pandas
 
-_Groups = Sequence[list[Candidate]]
-
-
-class _Outcome(NamedTuple):
-    """Of one candidate. `findings` is None unless the metric finds problems, and `sentences` empty unless asked for."""
-
-    score: float | None
-    is_truncated: bool
-    findings: Findings | None
-    sentences: Sequence[Sentence]
+_COLUMNS = ("item", "source", "prediction", "score")
+_REJECTED_COLUMNS = (*_COLUMNS, "reason", "detail")
 
 
 def select(
@@ -78,8 +57,8 @@ def select(
     """Keep each source's best candidates, as `paraeval filter` does. Empty ones, copies and duplicates always go.
 
     Args:
-        predictions: A DataFrame, a `datasets.Dataset` or a file's path, where rows with one source are its candidates.
-            Or a list, with a text or a list of candidates for each source.
+        predictions: A frame, a dataset, or the path of a file or of shards, where rows with one source are its
+            candidates. Or a list, with a text or a list of candidates for each source.
         sources: Each item's source, unless `predictions` has a column of them.
         references: References to carry along into the rows. They play no part in the choice.
         by: The score: the name or class of any metric that needs only a source, or `"bleu"`, `"meteor"` or `"ter"`,
@@ -115,8 +94,8 @@ def select(
            item          source      prediction  score intent
         1     0  close the door  shut that door   80.0   door
     """
-    kept_columns = [keep] if isinstance(keep, str) else list(keep or ())
-    rules = Rules(top=top, min=min, max=max, max_overlap=max_overlap, keep=kept_columns, label_column=label_column)
+    bounds = {"top": top, "min": min, "max": max, "max_overlap": max_overlap}
+    rules = updated(Rules(), {**bounds, "keep": keep, "label_column": label_column})
     setup = configure(**settings)
     with any_length():
         corpus = read_corpus(
@@ -129,8 +108,7 @@ def select(
             layout=layout,
             pool_systems=True,
         )
-    with setup.resumable() as journal:
-        return select_from(corpus, by, rules, setup, unwrap=unwrap, journal=journal)
+    return select_from(corpus, by, rules, setup, unwrap=unwrap)
 
 
 def select_from(
@@ -141,179 +119,168 @@ def select_from(
     *,
     unwrap: bool = False,
     sentences: bool = False,
-    journal: Journal | None = None,
 ) -> Selection:
     """With `sentences`, the Filter also grades each candidate's aligned parts, whatever metric makes the choice."""
     name = registry.metric_class(by).name
-    if "filter.model" in setup.options and name != Filter.name and not sentences:
+    if "filter.model" in setup.settings.metric_options and name != "filter" and not sentences:
         raise InputError(f"--filter-model has no part in --by {name}. Leave one of them out.")
     if setup.settings.pick != "all":
         raise InputError("Selection scores every candidate, so pick has no part in it. Leave it out.")
-    evaluator = setup.in_language_of([corpus]).evaluator([by, Filter.name] if sentences else [by])
-    metric = evaluator.metrics([corpus])[0]
-    if rules.min is None and is_shipped_filter(metric):
-        if rules.max is not None and rules.max < DEFAULT_MIN:
-            raise InputError(
-                f"--max {rules.max:g} would keep only what the Filter rejects. If you want those, add --min 0."
-            )
-        rules = replace(rules, min=DEFAULT_MIN)
-    corpus = unwrap_or_warn(corpus, setup.settings.normalize, asked=unwrap)
-    corpus = normalize_corpus(corpus, setup.settings.normalize)  # The rows hold the texts that were graded.
-    with setup.watching(evaluator):
-        return choose(corpus, evaluator, rules, journal, sentences=sentences)
-
-
-def choose(
-    corpus: Corpus, evaluator: Evaluator, rules: Rules, journal: Journal | None = None, *, sentences: bool = False
-) -> Selection:
-    """By the first metric of `evaluator`, which also has the Filter if `sentences` are wanted.
-
-    A caller that selects again and again keeps the evaluator, and with it the models.
-    """
-    metric = evaluator.metrics([corpus])[0]
-    check_metric(metric, "--by")
+    selector = Selector(by, rules, setup.in_language_of([corpus]), sentences=sentences)
     if not corpus.has_sources:
         raise InputError("filter needs sources. Give --source or a source column.")
-    check_bounds(metric, rules)
-    groups = spooled(_screened(corpus, rules, evaluator.progress))
-    remaining = _remaining(corpus, groups)
-    is_filter = metric.name == Filter.name
-    signature, outcomes = _score(remaining, evaluator.only([metric.name]), journal, sentences=sentences and is_filter)
-    if sentences and not is_filter:
-        _, graded = _score(remaining, evaluator.only([Filter.name]), journal, sentences=True)
-        outcomes = spooled(own._replace(sentences=other.sentences) for own, other in zip(outcomes, graded, strict=True))
-    ranked = spooled(_ranked(corpus, groups, outcomes, rules, higher_is_better=metric.higher_is_better))
-    if rules.top and not any(candidate.reason is Reason.BEYOND_TOP for group in ranked for candidate in group):
-        hint = " Each has one candidate: pass --candidates to group them." if corpus.size == len(groups) else ""
+    corpus = unwrap_or_warn(corpus, setup.settings.normalize, asked=unwrap)
+    corpus = normalize_corpus(corpus, setup.settings.normalize)  # The rows hold the texts that were graded.
+    ranked: Store[list[Candidate]] = Store()
+    counts = _SummaryCounts()
+    for items, groups in selector.scored_batches(corpus):
+        for item, group in zip(items, groups, strict=True):
+            selector.rank(item.source or "", group)
+        counts.add(groups)
+        ranked.add(groups)
+    if rules.top and not counts.reasons[Reason.BEYOND_TOP]:
+        hint = " Each has one candidate: pass --candidates to group them." if corpus.size == len(ranked) else ""
         warn(f"--top {rules.top} removed none: no source had more than that left to choose from.{hint}")
-    return Selection(corpus, ranked, signature, has_problems=finds_problems(metric))
+    return Selection(corpus, ranked, counts, selector.signature, has_problems=finds_problems(selector.metric))
 
 
-def check_metric(metric: Metric, flag: str) -> None:
-    """Refuses a metric that cannot score a candidate against its source alone. `flag` is the one that named it."""
-    if (unmet := set(metric.needs) - {"source"}) and metric.name not in _SOURCE_AS_REFERENCE:
-        raise InputError(
-            f"{flag} takes a metric that needs only a source, and {metric.name} needs {' and '.join(sorted(unmet))}. "
-            "`paraeval metrics` lists what each needs."
-        )
+@dataclass
+class _SummaryCounts:
+    """What the summary says, gathered as the batches go by. A source is `bare` if nothing of it is kept."""
+
+    reasons: collections.Counter[Reason | None] = field(default_factory=collections.Counter)
+    problems: collections.Counter[tuple[Kind, ...]] = field(default_factory=collections.Counter)
+    sources: int = 0
+    bare: int = 0
+    first_bare: int = 0
+
+    def add(self, groups: Sequence[Sequence[Candidate]]) -> None:
+        self.reasons.update([candidate.reason for group in groups for candidate in group])
+        self.problems.update([candidate.findings.kinds for group in groups for candidate in group])
+        for group in groups:
+            if all(candidate.reason for candidate in group):
+                self.first_bare = self.first_bare if self.bare else self.sources
+                self.bare += 1
+            self.sources += 1
 
 
-def is_shipped_filter(metric: Metric) -> bool:
-    return metric.name == Filter.name and not metric.values.get("model")
+class Selection:
+    """The candidates that `select` kept and those that it rejected. A notebook shows a summary and the kept rows.
+
+    Attributes:
+        signature: That of the score, or None if no candidate came as far as being scored.
+
+    Examples:
+        >>> import paraeval
+        >>> chosen = paraeval.select([["shut the door", "Close the door!"]], sources=["close the door"], by="jaccard")
+        >>> chosen.kept["prediction"].tolist(), chosen.rejected["reason"].tolist()
+        (['shut the door'], ['copy'])
+    """
+
+    def __init__(
+        self,
+        corpus: Corpus,
+        groups: Sequence[Sequence[Candidate]],
+        counts: _SummaryCounts,
+        signature: str | None,
+        *,
+        has_problems: bool,
+    ) -> None:
+        self.signature = signature
+        self._corpus = corpus
+        self._groups = groups
+        self._counts = counts
+        self._has_problems = has_problems
+
+    @functools.cached_property
+    def kept(self) -> pandas.DataFrame:
+        """The kept rows, source by source with the best first.
+
+        The columns are `item`, `source`, `prediction`, `score`, the Filter's `problems` and the input's others. A
+        frame's rows keep their index.
+        """
+        return self._frame(kept=True)
+
+    @functools.cached_property
+    def rejected(self) -> pandas.DataFrame:
+        """The other rows, which also have a `reason`, such as `below-min`, and its `detail`."""
+        return self._frame(kept=False)
+
+    def summary(self) -> list[str]:
+        """Count what was kept and rejected, the problems of each kind, and the sources left with nothing.
+
+        Returns:
+            The lines that the command prints.
+        """
+        counts = self._counts
+        candidates = counted(counts.reasons.total(), "candidate")
+        lines = [f"Kept {counts.reasons[None]} of {candidates} for {counted(counts.sources, 'source')}."]
+        if rejected := [f"{count} {reason}" for reason, count in counts.reasons.most_common() if reason]:
+            lines.append(f"Rejected: {', '.join(rejected)}.")
+        if self._has_problems:
+            lines.append(Tally.of_kinds(counts.problems).sentence("candidate"))
+        first = f"; the first is at {self._corpus.locate('sources', counts.first_bare)}" if counts.bare else ""
+        lines.append(f"{counted(counts.bare, 'source')} left with nothing{first}.")
+        return [*lines, self.signature] if self.signature else lines
+
+    def __repr__(self) -> str:
+        return f"<Selection: {self.summary()[0]}>"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{'<br>'.join(map(html.escape, self.summary()))}</p>{self.kept._repr_html_() or ''}"
+
+    def _frame(self, *, kept: bool) -> pandas.DataFrame:
+        candidates = itertools.chain.from_iterable(self._groups)
+        predictions = [candidate.index for candidate in candidates if (candidate.reason is None) == kept]
+        return as_frame(table_of(self, kept=kept), self._corpus, predictions)
 
 
-def check_bounds(metric: Metric, rules: Rules, min_flag: str = "--min") -> None:
-    """Refuses bounds that no score can meet, and a single bound that cuts off the best scores."""
-    lowest, highest = _range_of(metric)
-    if rules.min is not None and rules.min > highest:
-        raise InputError(f"{metric.name} is at most {highest:g}, so {min_flag} {rules.min:g} keeps nothing. Lower it.")
-    if rules.max is not None and rules.max < lowest:
-        raise InputError(f"{metric.name} is at least {lowest:g}, so --max {rules.max:g} keeps nothing. Raise it.")
-    if rules.min is not None and rules.max is None and not metric.higher_is_better and rules.min > lowest:
-        band = f"--max {highest:g}" if math.isfinite(highest) else "a large --max"
-        raise InputError(
-            f"A lower {metric.name} is better, so --min alone drops the best and keeps the worst. "
-            f"Give --max in its place, or add {band} if you mean that."
-        )
-    if rules.max is not None and rules.min is None and metric.higher_is_better and rules.max < highest:
-        band = f"--min {lowest:g}" if math.isfinite(lowest) else "a low --min"
-        copies = f" To drop near copies, use --by self-bleu --max {rules.max:g}." if metric.name == "bleu" else ""
-        raise InputError(
-            f"A higher {metric.name} is better, so --max alone drops the best and keeps the worst. "
-            f"Give --min in its place, or add {band} if you mean that.{copies}"
-        )
+def table_of(selection: Selection, *, kept: bool) -> RowTable:
+    """The rows of one of the command's files. The input's own `item` column takes the place of ours."""
+    corpus = selection._corpus
+    problems = ["problems"] if selection._has_problems else []
+    own = [*(_COLUMNS if kept else _REJECTED_COLUMNS), *problems]
+    carried = Carried.beside({*_REJECTED_COLUMNS, *problems} - {"item"}, [corpus])
+    adds_references = corpus.columns is None and corpus.has_references
+
+    def row(number: int, item: Item, candidate: Candidate) -> Row:
+        cells: Row = {
+            "item": number,
+            "source": item.source,
+            "prediction": candidate.text,
+            "score": candidate.score,
+        }
+        if candidate.reason:
+            cells |= {"reason": candidate.reason.value, "detail": candidate.detail}
+        if problems:
+            cells["problems"] = candidate.findings.text
+        if adds_references:
+            cells["references"] = list(item.references)
+        return cells
+
+    def rows() -> Iterator[Row]:
+        other_cells = corpus.other_cells()
+        start = 0
+        for number, (item, group) in enumerate(zip(corpus.items, selection._groups, strict=True)):
+            of_group = list(itertools.islice(other_cells, len(group)))
+            for candidate in group:
+                if (candidate.reason is None) == kept:
+                    yield row(number, item, candidate) | carried.renamed(of_group[candidate.index - start])
+            start += len(group)
+
+    others = ["references"] if adds_references else carried.names.values()
+    numbers = {} if "item" in carried.names else {"item": int}
+    return RowTable(list(dict.fromkeys([*own, *others])), rows(), {**numbers, "score": float, **carried.types})
 
 
-def _range_of(metric: Metric) -> tuple[float, float]:
-    if isinstance(metric, Filter) and metric.values["model"]:  # It scores on the scale of the user's ratings.
-        card = load(metric.values["model"]).card
-        return card.low, card.high
-    # A plugin that states no scale inherits one that may not be true of it.
-    is_stated = metric.scale != Metric.scale or type(metric).__module__.startswith("paraeval.")
-    if is_stated and (ends := _SCALE.fullmatch(metric.scale)):
-        return float(ends[1]), math.inf if ends[3] else float(ends[2])
-    return -math.inf, math.inf
+def sentence_table_of(selection: Selection) -> RowTable:
+    """Every candidate, kept or not. One that was rejected before it was graded has a row without a score."""
 
+    def graded() -> Iterator[Graded]:
+        other_cells = selection._corpus.other_cells()
+        for number, (item, group) in enumerate(zip(selection._corpus.items, selection._groups, strict=True)):
+            for position, candidate in enumerate(sorted(group, key=lambda candidate: candidate.index)):
+                ungraded = Sentence(item.source or "", candidate.text, None, candidate.findings.text)
+                yield Graded(next(other_cells).get("item", number), position, candidate.sentences or [ungraded])
 
-def _screened(corpus: Corpus, rules: Rules, progress: Progress | None) -> Iterator[list[Candidate]]:
-    """Every source's candidates, with those rejected that need no score."""
-    required = iter(slots.required(corpus, rules.keep) or itertools.repeat(slots.NOTHING))
-    labels = _labels(corpus, rules.label_column)
-    indexes = itertools.count()
-    for items in blocks(corpus.items):
-        for item in items:
-            group = [Candidate(next(indexes), text, label=next(labels)) for text in item.predictions]
-            screen(group, item.source or "", itertools.islice(required, len(group)))
-            yield group
-        if progress:
-            progress(group[-1].index + 1, corpus.size)
-
-
-def _labels(corpus: Corpus, named: str | None) -> Iterator[str]:
-    """Each prediction's label, as the cells of the `named` column or else of all that have a usual name."""
-    known = dict.fromkeys(column for cells in corpus.columns or () for column in cells)
-    if named and named not in known:
-        raise unknown("column for --label-column", named, known)
-    columns = [named] if named else [column for column in known if _LABEL_COLUMN.fullmatch(column.strip())]
-    if not columns:
-        return itertools.repeat("")
-    return ("\t".join(_as_label(cells.get(column)) for column in columns) for cells in corpus.other_cells())
-
-
-def _as_label(cell: object) -> str:
-    return "" if is_missing(cell) else str(cell).strip()
-
-
-def _remaining(corpus: Corpus, groups: _Groups) -> Corpus:
-    """The candidates that are left to score, with the source as their reference."""
-
-    def left() -> Iterator[tuple[int, Item]]:
-        for number, (item, group) in enumerate(zip(corpus.items, groups, strict=True)):
-            if texts := tuple(candidate.text for candidate in group if not candidate.reason):
-                yield number, item._replace(predictions=texts, references=(item.source or "",))
-
-    def locate(side: str, item: int) -> str:
-        number, _ = next(itertools.islice(left(), item, None))
-        return corpus.locate(side, number)
-
-    return Corpus(corpus.name, spooled(item for _, item in left()), locate=locate)
-
-
-def _score(
-    corpus: Corpus, evaluator: Evaluator, journal: Journal | None, *, sentences: bool
-) -> tuple[str | None, Sequence[_Outcome]]:
-    """The signature, and an outcome for each prediction."""
-    if not corpus.items:
-        return None, []
-    with contextlib.closing(evaluator.evaluate_in_blocks(corpus, journal)) as reports:
-        first = next(reports)
-        (result,) = first.values()
-        outcomes = spooled(_outcomes(itertools.chain([first], reports), sentences=sentences))
-    if all(outcome.score is None for outcome in outcomes):
-        raise ModelError(
-            f"{next(iter(first))} gave no candidate a score. Check its settings, or choose another metric."
-        )
-    return result.signature, outcomes
-
-
-def _outcomes(reports: Iterable[Report], *, sentences: bool) -> Iterator[_Outcome]:
-    for report in reports:
-        (result,) = report.values()
-        findings = findings_of(report) or itertools.repeat(None)
-        parts = sentences_of(report) if sentences else itertools.repeat(())
-        yield from map(_Outcome, result.segments, scored_of(result).truncated.tolist(), findings, parts)
-
-
-def _ranked(
-    corpus: Corpus, groups: _Groups, outcomes: Iterable[_Outcome], rules: Rules, *, higher_is_better: bool
-) -> Iterator[list[Candidate]]:
-    unused = iter(outcomes)
-    for item, group in zip(corpus.items, groups, strict=True):
-        for candidate in group:
-            if not candidate.reason:
-                candidate.score, is_truncated, findings, candidate.sentences = next(unused)
-                candidate.findings = findings or candidate.findings
-                if is_truncated:
-                    candidate.reject(Reason.TOO_LONG, "the model read only the start of the texts")
-        rank(group, item.source or "", rules, higher_is_better=higher_is_better)
-        yield group
+    return sentence_table(Store(in_batches(graded(), like=selection._groups)))

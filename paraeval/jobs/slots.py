@@ -15,7 +15,7 @@ import regex
 
 from paraeval.core.corpus import Corpus
 from paraeval.core.errors import InputError, unknown, warn
-from paraeval.core.spools import spooled
+from paraeval.core.store import Store, in_batches
 from paraeval.readers.cells import plain
 from paraeval.text.normalize import straighten
 from paraeval.text.placeholders import ANY_PLACEHOLDER
@@ -56,11 +56,11 @@ def required(corpus: Corpus, keep: Sequence[str]) -> Sequence[Required] | None:
     """For each prediction, what `--keep` asks of it: each entry is a column or the word `placeholders`."""
     if not keep:
         return None
-    known = dict.fromkeys(column for cells in corpus.columns or () for column in cells)
+    known = corpus.column_names
     columns = [entry for entry in keep if entry != PLACEHOLDERS or entry in known]
     if missing := [column for column in columns if column not in known]:
         raise unknown("column for --keep", missing[0], [*known, PLACEHOLDERS])
-    found = spooled(_of_each(corpus, columns, with_placeholders=PLACEHOLDERS in keep))
+    found = Store(in_batches(_of_each(corpus, columns, with_placeholders=PLACEHOLDERS in keep), like=corpus.items))
     if not any(each.slots or each.placeholders for each in found):
         warn("--keep found no slot value or placeholder in any source, so it rejects nothing.")
     return found

@@ -14,7 +14,7 @@ from paraeval.metrics import registry
 from paraeval.results import gate
 from paraeval.results.report import Report, corpus_of, segments_of, sentences_of
 from paraeval.results.resampling import Resampling
-from paraeval.results.segments import Carried, Row, Segments
+from paraeval.results.segments import Carried, Row, RowTable, Segments
 from paraeval.results.sentences import numbered, sentence_table
 from paraeval.results.significance import TESTS
 from paraeval.results.summary import Summary, check_pairing, summarise
@@ -67,14 +67,14 @@ class Outcome:
     def failures(self) -> list[str]:
         return list(gate.failures(self.summary, self.plan.requirements))
 
-    def segments(self) -> tuple[list[str], Iterator[Row]]:
-        """The columns of `--segments`, and its rows in the order of the inputs."""
+    def segments(self) -> RowTable:
+        """The rows of `--segments`, in the order of the inputs."""
         tables = [segments_of(report) for report in self.reports]
         carried = Carried.beside(tables[0].columns, self.inputs)
-        return [*tables[0].columns, *carried.names.values()], self._segment_rows(iter(tables), carried)
+        return tables[0].table(carried, self._segment_rows(iter(tables), carried))
 
-    def sentences(self) -> tuple[list[str], Iterator[Row]]:
-        """The columns and rows of `--sentences`, which leaves out the baselines."""
+    def sentences(self) -> RowTable:
+        """The rows of `--sentences`, which leaves out the baselines."""
         systems = [report for report in self.reports if not corpus_of(report).baseline]
         tables = (Segments(corpus_of(report), {"sentences": sentences_of(report)}) for report in systems)
         return sentence_table(numbered(self._segment_rows(tables, Carried({}))))
@@ -84,9 +84,11 @@ class Outcome:
             if corpus.groups is None:
                 yield from next(tables).rows(carried)
                 continue
-            rows_by_group = {group: next(tables).rows(carried) for group in corpus.split()}
-            for index, item, _ in corpus.rows():
-                yield next(rows_by_group[corpus.groups[index]]) | {"item": item}
+            groups = dict.fromkeys(corpus.in_input_order(corpus.groups))
+            rows_by_group = {group: next(tables).rows(carried) for group in groups}
+            owners = (number for number, size in enumerate(corpus.sizes) for _ in range(size))
+            for item, group in corpus.in_input_order(zip(owners, corpus.groups, strict=True)):
+                yield next(rows_by_group[group]) | {"item": item}
         for baseline in tables:
             yield from baseline.rows(carried)
 

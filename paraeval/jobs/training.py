@@ -181,8 +181,8 @@ def _usable(rated: Ratings, lang: str) -> Array:
 
 
 def _features(pairs: list[tuple[str, str]], card: Card, setup: Setup) -> Array:
-    models = ModelCache(setup.settings.device, setup.settings.precision, setup.resources.jobs)
-    cache = Cache() if setup.resources.cache else None
+    models = ModelCache(setup.settings.device, setup.settings.precision, setup.settings.jobs)
+    cache = Cache() if setup.settings.cache else None
     with setup.watch(models) as progress:
         columns = extract(Pairs(pairs, card.lang, models), card.feature_set, cache, progress)
     if truncated := int(columns["truncated"].sum()):

@@ -4,28 +4,25 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import replace
 
 from paraeval.core.corpus import Corpus, Item
 from paraeval.core.errors import InputError, warn
-from paraeval.core.spools import spooled, taken
 from paraeval.text.normalize import normalize
 from paraeval.text.unwrap import is_wrapped, unwrap
 
-_ITEMS_LOOKED_AT = 1000
+_PREDICTIONS_LOOKED_AT = 500
 
 
 def unwrap_or_warn(corpus: Corpus, steps: Sequence[str], *, asked: bool) -> Corpus:
     """`steps` are those of `--normalize`: quotes that they take off need no warning."""
     if asked:
         return unwrapped(corpus)
-    stride = max(1, corpus.size // _ITEMS_LOOKED_AT)
-    for number in range(0, len(corpus.items), stride):
-        item = corpus.items[number]
+    stride = max(1, corpus.size * len(corpus.census.sample) // (len(corpus.items) * _PREDICTIONS_LOOKED_AT))
+    for number, item in itertools.islice(corpus.census.sample.items(), 0, None, stride):
         original = normalize(_original(item), steps)
         wrapped = [is_wrapped(normalize(text, steps), original) for text in item.predictions]
         if any(wrapped):
-            before = sum(len(earlier.predictions) for earlier in itertools.islice(corpus.items, number))
+            before = int(corpus.sizes[:number].sum())
             place = corpus.locate_prediction(before + wrapped.index(True), number)
             warn(
                 f"Some predictions, such as at {place}, look wrapped in a chat model's "
@@ -39,23 +36,19 @@ def unwrapped(corpus: Corpus) -> Corpus:
     """Each reply gives way to the rewrites in it, which share its row. One with none becomes an empty prediction."""
     if corpus.items[0].parses:
         raise InputError("--unwrap would change the texts that --trees has parsed. Unwrap them before parsing.")
-    rewrites = spooled([unwrap(reply, _original(item)) or [""] for reply in item.predictions] for item in corpus.items)
-    items = spooled(
-        item._replace(predictions=tuple(itertools.chain.from_iterable(of_item)))
-        for item, of_item in zip(corpus.items, rewrites, strict=True)
-    )
-    by_reply = itertools.chain.from_iterable(rewrites)
-    replies = spooled(reply for reply, texts in enumerate(by_reply) for _ in texts)
-    changed = replace(
-        corpus,
-        items=items,
-        columns=corpus.columns and taken(corpus.columns, replies),
-        origins=corpus.origins and taken(corpus.origins, replies),
-        index=None if corpus.index is None else corpus.index.take(replies),
-        groups=corpus.groups and taken(corpus.groups, replies),
-    )
+    changed = corpus.changed(_unwrapped_batch)
     changed.check_limits()
     return changed
+
+
+def _unwrapped_batch(batch: Corpus) -> Corpus:
+    rewrites = [[unwrap(reply, _original(item)) or [""] for reply in item.predictions] for item in batch.items]
+    items = [
+        item._replace(predictions=tuple(itertools.chain.from_iterable(of_item)))
+        for item, of_item in zip(batch.items, rewrites, strict=True)
+    ]
+    by_reply = itertools.chain.from_iterable(rewrites)
+    return batch.taking(items, [reply for reply, texts in enumerate(by_reply) for _ in texts])
 
 
 def _original(item: Item) -> str:

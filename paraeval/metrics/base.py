@@ -13,14 +13,14 @@ from numpy.typing import ArrayLike
 
 from paraeval.core.arrays import Array, divide
 from paraeval.core.errors import InputError, counted, unknown
-from paraeval.metrics.rows import Rows
+from paraeval.metrics.rows import MEAN, Rows
 
 if TYPE_CHECKING:
     from paraeval.core.corpus import Corpus
     from paraeval.core.settings import Settings
     from paraeval.metrics.batch import Batch
     from paraeval.models.checkpoints import Checkpoint
-    from paraeval.models.loaded import Models
+    from paraeval.models.model_cache import ModelCache
 
 NEEDS = ("source", "references", "group", "trees", "reference-trees", "exemplar-trees")
 _TRUE = ("true", "yes", "1", "on")
@@ -87,8 +87,8 @@ class Metric:
         title: Its heading in a table. The default is its name.
         needs: What it reads besides the predictions: any of "source", "references", "group" (an item's other
             predictions), "trees", "reference-trees" and "exemplar-trees".
-        columns: The names of the columns of its statistics, so that `sums["words"]` works. A column named "truncated"
-            counts the texts that a model saw only in part, and sets off a warning.
+        columns: The names of the columns of its statistics, so that `sums["words"]` works. The default is "total"
+            and "count". One named "truncated" counts the texts that a model saw only in part, and sets off a warning.
         scale: The range or unit of its scores.
         higher_is_better: Which way is better.
         version: Raise it whenever a score changes. It is part of the signature, and so of the cache's keys.
@@ -117,7 +117,7 @@ class Metric:
     name: ClassVar[str]
     title: ClassVar[str]
     needs: tuple[str, ...] = ()
-    columns: tuple[str, ...] = ()
+    columns: tuple[str, ...] = MEAN
     scale: ClassVar[str] = "0-100"
     higher_is_better: bool = True
     version: ClassVar[int] = 1
@@ -157,7 +157,7 @@ class Metric:
         """All of this metric's own choices that its score depends on."""
         return dict(self.values)
 
-    def prepare(self, corpus: Corpus, models: Models) -> Metric:
+    def prepare(self, corpus: Corpus, models: ModelCache) -> Metric:
         """This metric, ready for one corpus. What depends on the whole corpus is worked out here."""
         return self
 
@@ -165,9 +165,9 @@ class Metric:
         """The models that `paraeval models download` fetches for it."""
         return ()
 
-    def warnings(self, rows: Rows) -> Iterator[str]:
-        """What the user should know about one system's score, given all its rows."""
-        if "truncated" in getattr(rows, "columns", ()) and (truncated := int(rows["truncated"].sum())):
+    def warnings(self, sums: Rows) -> Iterator[str]:
+        """What the user should know about one system's score, given its summed rows and `sums["predictions"]`."""
+        if "truncated" in sums.columns and (truncated := int(sums["truncated"])):
             yield (
                 f"{self.name} saw only the start of the text for {counted(truncated, 'prediction')}: "
                 "the rest was truncated at the model's token limit. Split long texts into sentences."
@@ -177,7 +177,8 @@ class Metric:
     def mean_rows(scores: ArrayLike, truncated: ArrayLike | None = None, **others: ArrayLike) -> Rows:
         """Rows whose aggregate is the mean of the scores that are not NaN.
 
-        Their columns are "total" and "count", then "truncated" if it is given, then the `others`.
+        Their columns are "total" and "count", then "truncated" if it is given, then the `others`. The metric's
+        `columns` must name them all.
         """
         values = np.asarray(scores, np.float64)
         defined = ~np.isnan(values)

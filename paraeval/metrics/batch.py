@@ -12,11 +12,11 @@ import numpy as np
 
 from paraeval.core.arrays import Array, ranges, starts_of
 from paraeval.core.corpus import Item
+from paraeval.text.ngrams import Tokens
 from paraeval.text.tokenizers import Tokenizer
-from paraeval.text.tokens import Tokens
 
 if TYPE_CHECKING:
-    from paraeval.models.loaded import Models
+    from paraeval.models.model_cache import ModelCache
 
 MAX_PAIRS = 500_000
 """The most pairs of texts that a metric compares within one item. An item is never split, so this bounds memory."""
@@ -27,7 +27,7 @@ _Value = TypeVar("_Value")
 class Workspace:
     """The distinct texts of one shard, over all its systems, each tokenised once for each tokenizer."""
 
-    def __init__(self, models: Models) -> None:
+    def __init__(self, models: ModelCache) -> None:
         self.models = models
         self._index: dict[str, int] = collections.defaultdict(itertools.count().__next__)
         self._shared: dict[Hashable, Any] = {}
@@ -55,7 +55,7 @@ class Workspace:
         return words.refine(Tokens.of(map(tokenizer.splitter(), words.vocabulary)))
 
 
-class Pairs(NamedTuple):
+class NumberedPairs(NamedTuple):
     """Each prediction beside each of its targets, by their numbers in the workspace; `counts[i]` pairs for each."""
 
     predictions: Array
@@ -92,7 +92,7 @@ class Batch:
         self.sizes = np.array([len(item.predictions) for item in items], np.int64)
         self.predictions = [text for item in items for text in item.predictions]
         self.numbers = workspace.number(self.predictions)
-        self._pairs: dict[str, Pairs] = {}
+        self._pairs: dict[str, NumberedPairs] = {}
         for side in ("source", "references"):
             if side in needs:  # Numbered before any tokenising, so that it happens once.
                 self.pairs(side)
@@ -109,7 +109,7 @@ class Batch:
         """What each prediction is compared with, on the side "source" or "references"."""
         return [(source,) for source in self.sources] if side == "source" else self.references
 
-    def pairs(self, side: str) -> Pairs:
+    def pairs(self, side: str) -> NumberedPairs:
         """The predictions and their `targets`, as numbers that index `tokens`."""
         if side not in self._pairs:
             groups = [(item.source or "",) if side == "source" else item.references for item in self.items]
@@ -117,7 +117,7 @@ class Batch:
             sizes = np.fromiter(map(len, groups), np.int64)
             counts = np.repeat(sizes, self.sizes)
             targets = numbers[ranges(np.repeat(starts_of(sizes), self.sizes), counts)]
-            self._pairs[side] = Pairs(np.repeat(self.numbers, counts), targets, counts)
+            self._pairs[side] = NumberedPairs(np.repeat(self.numbers, counts), targets, counts)
         return self._pairs[side]
 
     def tokens(self, tokenizer: Tokenizer) -> Tokens:

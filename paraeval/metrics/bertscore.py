@@ -129,13 +129,13 @@ class TokenMatching(Metric):
         prepared._idf = inverse_document_frequencies(corpus, self.needs[0], self.encoder, models)
         return prepared
 
-    def warnings(self, rows: Rows) -> Iterator[str]:
-        yield from super().warnings(rows)
+    def warnings(self, sums: Rows) -> Iterator[str]:
+        yield from super().warnings(sums)
         name = self.encoder.checkpoint.name
         _, given_layer = self.model_and_layer()
         if given_layer is None and _tuned_layer(name) is None:
             yield f"bert-score has no tuned layer for {name}, so {self.name} uses the last. Choose one with --layer."
-        if undefined := int((rows["count"] == 0).sum()):
+        if undefined := int(sums["predictions"] - sums["count"]):
             target = "source" if self.needs[0] == "source" else "reference"
             yield (
                 f"{self.name} is undefined for {counted(undefined, 'prediction')}: idf gives no weight to a word that "

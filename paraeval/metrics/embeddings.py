@@ -108,9 +108,9 @@ class Eacs(Metric):
         case = "lc" if self.values["lowercase"] else "mixed"
         return {"vectors": label, "tok": self._tokenizer.name, "case": case, "oov": "skip"}
 
-    def warnings(self, rows: Rows) -> Iterator[str]:
-        yield from super().warnings(rows)
-        if lost := int(rows["without_vectors"].sum()):
+    def warnings(self, sums: Rows) -> Iterator[str]:
+        yield from super().warnings(sums)
+        if lost := int(sums["without_vectors"]):
             yield (
                 f"{self.name} is undefined for {counted(lost, 'prediction')}: no word of it, or of its source, has a "
                 "vector. The mean leaves them out."

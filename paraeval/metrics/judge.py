@@ -108,12 +108,12 @@ class Judge(Metric):
             ungraded.append(grade is None and not replies[pair].failure)
         return self.mean_rows(grades, ungraded=ungraded)
 
-    def warnings(self, rows: Rows) -> Iterator[str]:
-        if ungraded := int(rows["ungraded"].sum()):
+    def warnings(self, sums: Rows) -> Iterator[str]:
+        if ungraded := int(sums["ungraded"]):
             yield (
-                f"{self.name} is undefined for {counted(ungraded, 'prediction')} of {len(rows)}: the reply had no "
-                "grade from 0 to 5, or was cut off. The mean leaves them out, and another run asks for them again. "
-                "Choose a stronger model, or give one that reasons more max_tokens with --extra-body."
+                f"{self.name} is undefined for {counted(ungraded, 'prediction')} of {sums['predictions']:.0f}: "
+                "the reply had no grade from 0 to 5, or was cut off. The mean leaves them out, and another run asks "
+                "for them again. Choose a stronger model, or give one that reasons more max_tokens with --extra-body."
             )
 
     def _ask(self, pairs: Sequence[tuple[str, str]], models: ModelCache) -> list[Reply]:

@@ -12,7 +12,7 @@ import numpy as np
 from paraeval.core.arrays import Array, divide, starts_of
 from paraeval.core.corpus import Corpus
 from paraeval.metrics.base import Metric, Option
-from paraeval.metrics.batch import Batch, Pairs
+from paraeval.metrics.batch import Batch, NumberedPairs
 from paraeval.metrics.rows import Rows
 from paraeval.text.languages import is_unspaced
 from paraeval.text.ngrams import Tokens
@@ -64,8 +64,9 @@ class Ter(Metric):
         size = len if is_unspaced(self.settings.lang) else lambda text: len(text.split())
         work = 0
         for item in corpus.items:
-            longest = max(map(size, item.predictions + item.references))
-            work += len(item.predictions) * len(item.references) * (longest**3 + _WORK_FOR_ANY_PAIR)
+            references = item.references or (item.source or "",)  # Selection compares with the source.
+            longest = max(map(size, item.predictions + references))
+            work += len(item.predictions) * len(references) * (longest**3 + _WORK_FOR_ANY_PAIR)
             if work > _WORTH_COMPILING:
                 return self
         small = copy.copy(self)
@@ -86,7 +87,7 @@ class Ter(Metric):
         mean_lengths = np.add.reduceat(tokens.sizes[pairs.targets], starts) / pairs.counts
         return Rows.of(edits=fewest_edits, reference_length=mean_lengths)
 
-    def _edits(self, tokens: Tokens, pairs: Pairs) -> Array:
+    def _edits(self, tokens: Tokens, pairs: NumberedPairs) -> Array:
         if self.compiled:
             from paraeval.text.tercom import count_edits
 

@@ -1,77 +1,153 @@
-"""Lines up predictions with their sources and references, and groups their rows into the items of a corpus."""
+"""Lines up predictions with their sources and references, and groups their rows into the items of a corpus.
+
+The number of items is settled first. Only blank lines beyond it are dropped, and nothing is ever padded.
+Throughout, `step` is the number of rows of predictions for each item, as `--candidates` gives it.
+"""
 
 from __future__ import annotations
 
 import itertools
+import math
 import operator
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 from paraeval.core.corpus import Corpus, Item
-from paraeval.core.errors import InputError
-from paraeval.core.spools import grouped, spooled, taken
-from paraeval.readers import counts, joins
-from paraeval.readers.origin import Origin
-from paraeval.readers.sheet import Sheet, Side, side_by_side
+from paraeval.core.errors import InputError, counted
+from paraeval.core.store import Store, grouped, in_batches
+from paraeval.readers import joins
+from paraeval.readers.columns import is_usual
+from paraeval.readers.rows import PredictionRows, TextRows, filled_length
+from paraeval.readers.tables import SHARD_SPAN, Origin, side_by_side
 
-Members = Sequence[Sequence[int]]
-"""For each item, its rows of predictions."""
+_Shared = tuple[str | None, tuple[str, ...], Hashable]
+"""What the rows of one item have in common: its source, its references, and what sets it apart from others."""
+_Row = tuple[int, tuple[str, ...], str | None, Mapping[str, Any] | None, str | None]
+"""A row's number, predictions, language, other cells and group."""
+_Value = TypeVar("_Value")
+_UNITS = {"adjacent": "line", "anywhere": "row", "never": "item"}
 
 
 def align(
-    sheet: Sheet,
-    source: Side | None,
-    references: Sequence[Side],
+    predicted: PredictionRows,
+    source: TextRows | None,
+    references: Sequence[TextRows],
     candidates: int | None,
     name: str,
     *,
     group_by: str | None = None,
 ) -> Corpus:
-    """`source` and `references` override the sheet's own. `candidates` rows form an item, unless it has groups."""
-    if _has_own_groups(sheet):
+    """`source` and `references` override those of `predicted`. `candidates` rows form an item, unless it has groups."""
+    if _has_own_groups(predicted):
         candidates = None
     step = candidates or 1
-    source, references = joins.join(sheet, source, references, step)
+    source, references = joins.join(predicted, source, references, step)
     if len(references) == 1 and references[0].origin.kind != "list":
-        references = [counts.as_blocks(references[0], sheet, source, step)]
-    count = counts.count_items(sheet, [source] if source else references, step)
+        references = [_as_blocks(references[0], predicted, source, step)]
+    count = _count_items(predicted, [source] if source else references, step)
     if not count:
-        raise InputError(f"{sheet.name} has only blank lines. Give one prediction on each line.")
-    source = source and counts.fit(source, sheet, count, step)
-    references = [counts.fit(side, sheet, count, step) for side in references]
+        raise InputError(f"{predicted.name} has only blank lines. Give one prediction on each line.")
+    source = source and _fit(source, predicted, count, step)
+    references = [_fit(side, predicted, count, step) for side in references]
 
-    sources = _sources(sheet, source, count)
-    targets = _references(sheet, references, count, step)
-    members = _in_steps(count, step) if candidates else _joined_rows(sheet, sources, targets, count)
-    order = None if members is None else _Order.of(sheet, members)
-    places = _Places(
-        predictions=_Lines(sheet.origin, sheet.lines),
+    if not references and predicted.references:
+        references = [_fit(TextRows(predicted.origin, predicted.references, predicted.lines), predicted, count, step)]
+    sides = [source, *references] if source else references
+    if group_by and predicted.groups is None:
+        predicted = replace(predicted, groups=_groups_of_sides(predicted, sides, group_by, step))
+    corpus = _corpus(
+        name, predicted, source, references, _items(predicted, source, references, count, candidates), step
+    )
+    corpus.check_limits()
+    return corpus
+
+
+def _items(
+    predicted: PredictionRows,
+    source: TextRows | None,
+    references: Sequence[TextRows],
+    count: int,
+    candidates: int | None,
+) -> Iterator[tuple[_Shared, list[_Row]]]:
+    """The rows of each item. Those that share their id, source and references form one, as `predicted.joins` allows."""
+    step = candidates or 1
+    nothing = itertools.repeat(None)
+    sources = map("".join, source.rows) if source else predicted.sources or nothing
+    targets = side_by_side([side.rows for side in references]) if references else itertools.repeat(())
+    side_langs = next((side.langs for side in (source, *references) if side and side.langs), ())
+    langs = predicted.langs or (_repeated(side_langs, step) if side_langs else nothing)
+    columns = (
+        range(count * step),
+        predicted.predictions,
+        langs,
+        predicted.columns or nothing,
+        predicted.groups or nothing,
+    )
+    rows: Iterator[_Row] = zip(*columns, strict=False)
+    if candidates or predicted.joins == "never":
+        return ((shared, list(itertools.islice(rows, step))) for shared in zip(sources, targets, range(count)))  # noqa: B905
+
+    all_shared = zip(sources, targets, predicted.labels or nothing, strict=False)
+    # Rows with nothing to share stay apart.
+    keyed = ((key if any(key) else (*key[:2], row[0]), row) for row, key in zip(rows, all_shared, strict=False))
+    if predicted.joins == "anywhere":
+        return grouped(in_batches(keyed, like=predicted.predictions))
+    runs = itertools.groupby(keyed, operator.itemgetter(0))
+    return ((shared, [row for _, row in run]) for shared, run in runs)
+
+
+def _corpus(
+    name: str,
+    predicted: PredictionRows,
+    source: TextRows | None,
+    references: Sequence[TextRows],
+    groups_of_rows: Iterable[tuple[_Shared, list[_Row]]],
+    step: int,
+) -> Corpus:
+    """Each prediction keeps the number of its row, and what else that holds."""
+    items: Store[Item] = Store()
+    first_rows: Store[int] = Store()
+    origins: Store[int] = Store()
+    columns: Store[Any] = Store()
+    groups: Store[Any] = Store()
+    for batch in in_batches(groups_of_rows, like=predicted.predictions):
+        items.add([_item(shared, rows) for shared, rows in batch])
+        first_rows.add([rows[0][0] for _, rows in batch])
+        numbers, _, _, cells, labels = zip(*[row for _, rows in batch for row in rows for _ in row[1]], strict=True)
+        origins.add(list(numbers))
+        columns.add(list(cells) if predicted.columns else [])
+        groups.add(list(labels) if predicted.groups else [])
+    places = _ItemPlaces(
+        predictions=_Lines(predicted.origin, predicted.lines),
         sources=_Lines(source.origin, source.lines) if source else None,
         references=_Lines(references[0].origin, references[0].lines) if references else None,
-        first_rows=range(count) if members is None else spooled(rows[0] for rows in members),
+        first_rows=first_rows,
         step=step,
     )
-    langs = _langs(sheet, [source, *references], count, step)
-    items = spooled(_items(sheet, sources, targets, langs, order, step))
-    corpus = Corpus(name, items, locate=places.locate, locate_row=places.predictions.at)
-    corpus.check_limits()
-    if group_by and sheet.groups is None:
-        sheet = replace(sheet, groups=_groups_of_sides(sheet, [source, *references], group_by, step))
-    return _with_origins(corpus, sheet, order)
+    return Corpus(
+        name,
+        items,
+        locate=places.locate,
+        locate_row=places.predictions.at,
+        columns=columns or None,
+        origins=origins,
+        index=None if predicted.origin.index is None else predicted.origin.index[list(origins)],
+        groups=groups or None,
+        types=predicted.types,
+    )
 
 
-@dataclass(frozen=True)
-class _Order:
-    """A sheet's `rows` item after item, and the `predictions` of each."""
+def _item(shared: _Shared, rows: Sequence[_Row]) -> Item:
+    source, references, _ = shared
+    _, predictions, lang, _, _ = rows[0]
+    if len(rows) > 1:
+        predictions = tuple([text for row in rows for text in row[1]])
+    return Item(predictions, source, references, None, lang)
 
-    members: Members
-    rows: Sequence[int]
-    predictions: Sequence[tuple[str, ...]]
 
-    @classmethod
-    def of(cls, sheet: Sheet, members: Members) -> _Order:
-        rows = spooled(itertools.chain.from_iterable(members))
-        return cls(members, rows, taken(sheet.predictions, rows))
+def _repeated(values: Iterable[_Value], times: int) -> Iterator[_Value]:
+    return (value for value in values for _ in range(times))
 
 
 @dataclass(frozen=True)
@@ -84,7 +160,7 @@ class _Lines:
 
 
 @dataclass(frozen=True)
-class _Places:
+class _ItemPlaces:
     """Where each item came from. A side has a row for every `step` rows of predictions."""
 
     predictions: _Lines
@@ -100,89 +176,130 @@ class _Places:
         return self.predictions.at(row)
 
 
-def _has_own_groups(sheet: Sheet) -> bool:
-    is_decoder_output = sheet.joins == "never" and sheet.origin.is_file
-    return is_decoder_output or bool(sheet.sources) or any(len(row) > 1 for row in sheet.predictions)
+def _has_own_groups(predicted: PredictionRows) -> bool:
+    is_decoder_output = predicted.joins == "never" and predicted.origin.is_file
+    return is_decoder_output or bool(predicted.sources) or any(len(row) > 1 for row in predicted.predictions)
 
 
-def _sources(sheet: Sheet, source: Side | None, count: int) -> Sequence[str | None]:
-    if source:
-        return spooled(row[0] if row else "" for row in source.rows)
-    return sheet.sources or spooled(itertools.repeat(None, count))
-
-
-def _references(sheet: Sheet, sides: Sequence[Side], count: int, step: int) -> Sequence[tuple[str, ...]]:
-    if not sides and sheet.references:
-        sides = [counts.fit(Side(sheet.origin, sheet.references, sheet.lines), sheet, count, step)]
-    return side_by_side([side.rows for side in sides]) if sides else spooled(itertools.repeat((), count))
-
-
-def _langs(sheet: Sheet, sides: Sequence[Side | None], count: int, step: int) -> Sequence[str | None]:
-    if sheet.langs:
-        return sheet.langs[::step]
-    return next((side.langs for side in sides if side and side.langs), None) or spooled(itertools.repeat(None, count))
-
-
-def _in_steps(count: int, step: int) -> Members | None:
-    return spooled(range(start, start + step) for start in range(0, count * step, step)) if step > 1 else None
-
-
-def _joined_rows(
-    sheet: Sheet, sources: Sequence[str | None], references: Sequence[tuple[str, ...]], count: int
-) -> Members | None:
-    """Rows that share their id, source and references form one item. None where each row is an item of its own."""
-    if sheet.joins == "never" or not (sheet.labels or sources[0] is not None or any(references)):
-        return None
-    shared = zip(sheet.labels or itertools.repeat(""), sources, references, strict=False)
-    keys: Iterable[Hashable] = (key if any(key) else row for row, key in zip(range(count), shared, strict=False))
-    if sheet.joins == "anywhere":
-        return grouped(keys)
-    changes = itertools.starmap(operator.ne, itertools.pairwise(keys))
-    starts = spooled(itertools.chain([0], itertools.compress(itertools.count(1), changes), [count]))
-    return None if len(starts) > count else spooled(itertools.starmap(range, itertools.pairwise(starts)))
-
-
-def _items(
-    sheet: Sheet,
-    sources: Sequence[str | None],
-    references: Sequence[tuple[str, ...]],
-    langs: Sequence[str | None],
-    order: _Order | None,
-    step: int,
-) -> Iterator[Item]:
-    if order is None:
-        yield from map(Item, sheet.predictions, sources, references, itertools.repeat(None), langs)
-        return
-    of_rows = iter(order.predictions)
-    for rows in order.members:
-        predictions = tuple(itertools.chain.from_iterable(itertools.islice(of_rows, len(rows))))
-        first = rows[0] // step
-        yield Item(predictions, sources[first], references[first], lang=langs[first])
-
-
-def _groups_of_sides(sheet: Sheet, sides: Sequence[Side | None], group_by: str, step: int) -> Sequence[str]:
+def _groups_of_sides(predicted: PredictionRows, sides: Sequence[TextRows], group_by: str, step: int) -> Sequence[str]:
     """For each row of predictions, its group as the table of sources or references gives it."""
     for side in sides:
-        if side and side.groups:
-            return spooled(group for group in side.groups for _ in range(step))
-    known = ", ".join(repr(column) for column in sheet.columns[0]) if sheet.columns else ""
+        if side.groups:
+            return Store(in_batches(_repeated(side.groups, step)))
+    known = ", ".join(repr(column) for column in predicted.columns[0]) if predicted.columns else ""
     raise InputError(
-        f"{sheet.name} has no {group_by} column to group by{known and f' among {known}'}. "
+        f"{predicted.name} has no {group_by} column to group by{known and f' among {known}'}. "
         "Give the predictions, sources or references as a table that has one."
     )
 
 
-def _with_origins(corpus: Corpus, sheet: Sheet, order: _Order | None) -> Corpus:
-    """Give each prediction its row, and what else that holds."""
-    if order is None and sheet.columns is None and sheet.groups is None and sheet.origin.index is None:
-        return corpus
-    rows = order.rows if order else range(len(corpus.items))
-    predictions = order.predictions if order else sheet.predictions
-    origins = spooled(row for row, texts in zip(rows, predictions, strict=False) for _ in texts)
-    return replace(
-        corpus,
-        columns=sheet.columns and taken(sheet.columns, origins),
-        origins=origins,
-        index=None if sheet.origin.index is None else sheet.origin.index[origins],
-        groups=sheet.groups and taken(sheet.groups, origins),
-    )
+def check_aligned(predicted: PredictionRows, sides: Sequence[TextRows]) -> None:
+    """A list has exactly one entry for each row of predictions, and is matched by position."""
+    count = len(predicted.predictions)
+    for side in sides:
+        if side.origin.kind != "list" or predicted.origin.is_file:
+            continue
+        if len(side.rows) != count:
+            fix = f"{side.name}[i] belongs to predictions[i]; put an item's several predictions in one list."
+            if side.name == "references" and side.rows and all(len(row) == count for row in side.rows):
+                fix = "These look like sacrebleu's streams; pass list(zip(*references)), one entry for each item."
+            raise InputError(
+                f"There are {counted(count, 'item')} in predictions but {len(side.rows)} in {side.name}. {fix}"
+            )
+
+
+def _count_items(predicted: PredictionRows, anchors: Sequence[TextRows], step: int) -> int:
+    """`anchors` are the sources if there are any, and else the references."""
+    by_predictions = math.ceil(_needed(predicted) / step)
+    if not anchors:
+        if not _holds(predicted, by_predictions * step):
+            raise InputError(
+                f"{predicted.name} has {counted(_needed(predicted), 'line')}, which is not a multiple of "
+                f"--candidates {step}. Keep empty predictions as blank lines."
+            )
+        return by_predictions
+    anchor = max(anchors, key=lambda side: filled_length(side.rows))
+    length = filled_length(anchor.rows)
+    if _holds(predicted, length * step):
+        return length
+    if length % step == 0 and _holds(predicted, length):
+        return length // step
+    # The last items may lack a reference or a source. What that means is for the metric to say.
+    if _holds(predicted, by_predictions * step) and len(anchor.rows) in (by_predictions, by_predictions * step):
+        return by_predictions
+    raise _mismatch(predicted, anchor, length, step)
+
+
+def _fit(side: TextRows, predicted: PredictionRows, count: int, step: int) -> TextRows:
+    """One row for each item, from a file with a row for each item or for each prediction."""
+    length = filled_length(side.rows)
+    total = count * step
+    if step > 1 and length <= total <= len(side.rows):
+        neighbours = enumerate(itertools.pairwise(itertools.islice(side.rows, total)), 1)
+        odd = next((row for row, (before, texts) in neighbours if row % step and texts != before), None)
+        if odd is None:
+            return side.taking(slice(0, total, step))
+        if length > count:
+            raise InputError(
+                f"{side.place(odd)}: differs from line {side.lines[odd - odd % step] % SHARD_SPAN}, though "
+                f"--candidates {step} puts both in one item. Check the number of candidates and the order of lines."
+            )
+    if not length <= count <= len(side.rows):
+        raise _mismatch(predicted, side, length if length > count else len(side.rows), step)
+    return side.taking(slice(count))
+
+
+def _as_blocks(side: TextRows, predicted: PredictionRows, source: TextRows | None, step: int) -> TextRows:
+    """References as one block for each item, where the rows do not match the items but the blocks do.
+
+    A block is the rows of a table that share their source, or the lines between blank ones.
+    """
+    length = filled_length(side.rows)
+    if source:
+        count = _count_items(predicted, [source], step)
+        rows_match = any(length <= rows <= len(side.rows) for rows in (count, count * step))
+    else:
+        rows_match = any(
+            length * each <= len(predicted.predictions) and _needed(predicted) <= len(side.rows) * each
+            for each in (1, step)
+        )
+    if rows_match:
+        return side
+    blocks = joins.by_own_source(side) or _between_blank_lines(side)
+    blocks_match = len(blocks.rows) == count if source else _holds(predicted, len(blocks.rows) * step)
+    return blocks if blocks_match else side
+
+
+def _between_blank_lines(side: TextRows) -> TextRows:
+    runs = itertools.groupby(zip(side.rows, side.lines, strict=True), key=lambda entry: bool(entry[0]))
+    blocks = [list(entries) for filled, entries in runs if filled]
+    texts = [tuple(text for row, _ in entries for text in row) for entries in blocks]
+    return TextRows(side.origin, texts, [entries[0][1] for entries in blocks])
+
+
+def _needed(predicted: PredictionRows) -> int:
+    """The rows that must be scored. Blank lines at the end of a plain file may be no items at all."""
+    has_one_column = predicted.columns is not None and not (predicted.sources or any(predicted.columns))
+    is_plain = predicted.origin.is_file and (predicted.joins == "adjacent" or has_one_column)
+    return filled_length(predicted.predictions) if is_plain else len(predicted.predictions)
+
+
+def _holds(predicted: PredictionRows, rows: int) -> bool:
+    return _needed(predicted) <= rows <= len(predicted.predictions)
+
+
+def _mismatch(predicted: PredictionRows, side: TextRows, length: int, step: int) -> InputError:
+    given = len(predicted.predictions) if len(predicted.predictions) < length * step else _needed(predicted)
+    unit = _UNITS[predicted.joins]
+    longer = predicted.predictions if given > length else side.rows
+    if abs(given - length) == 1 and is_usual(first := "".join(longer[0])):
+        fix = f"If {first!r} is a header, remove it or name it with that file's column flag."
+    elif length and given > length and given % length == 0 and given != length * step:
+        fix = f"If each item has {given // length} predictions, pass --candidates {given // length}."
+    elif step > 1:
+        fix = f"With --candidates {step}, each item needs {step} lines; keep empty predictions as blank lines."
+    elif given > length:
+        fix = f"Each {unit} needs its own line there; keep a missing reference as a blank line."
+    else:
+        fix = "Each line needs one prediction; keep empty ones as blank lines."
+    return InputError(f"{predicted.name} has {counted(given, unit)} but {side.name} has {length}. {fix}")

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import ast
+import json
+import re
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from paraeval.core.spools import spooled
-from paraeval.readers import literals
 from paraeval.text.languages import unspaced_script
 
 _ASSISTANTS = ("assistant", "model", "gpt")
@@ -14,24 +16,58 @@ _USERS = ("user", "human")
 _LONGEST_UNSPACED_TOKEN = 4  # On average, in characters.
 _SAMPLED_TOKENS = 1000
 _DEEPEST_PATH = 8
+_OPENING = re.compile(
+    r"""\s*(?:\[\s*\]\s*\Z|(?:array)?[\[({][\s\[({]*+(?:u?['"]|np\.|array\(|None,|null,|-?\d[\d.]*+,))"""
+)
+# Strings come first, so that nothing inside one is touched.
+_PYTHON_PIECE = re.compile(
+    r"""(?P<value>'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|[\])}]|\bNone\b)(?P<gap>\s*+(?=['"\[({\d-]|None\b))?"""
+    r"""|(?P<nan>\bnan\b)|\b(?:np\.\w+|array|tensor)(?=\()|,\s*+(?:dtype|device)=[^)]*+""",
+    re.DOTALL,
+)
 
 
 class NotTextError(Exception):
     """A cell holds something that cannot be read as text."""
 
 
-class FaultyCell(str):
-    """What a workbook shows where it has no value. It can be carried along, but not scored."""
+class ShownCell(str):
+    """The text that a workbook shows for a number, a date, a truth value or a blank, with the `value` behind it.
 
-    __slots__ = ("fix", "kind")
-    kind: str
-    fix: str
+    A cell with a `fault` has no value. It can be carried along, but not scored.
+    """
 
-    def __new__(cls, shown: str, kind: str = "", fix: str = "") -> FaultyCell:
+    __slots__ = ("fault", "number_format", "value")
+    value: Any
+    number_format: str
+    fault: str
+
+    def __new__(cls, shown: str, value: Any = None, number_format: str = "General", fault: str = "") -> ShownCell:
         cell = super().__new__(cls, shown)
-        cell.kind = kind
-        cell.fix = fix
+        cell.value = value
+        cell.number_format = number_format
+        cell.fault = fault
         return cell
+
+
+def unshown(cell: Any) -> Any:
+    """The value behind a workbook's cell. Any other cell is its own value."""
+    return cell.value if type(cell) is ShownCell else cell
+
+
+def arrow_cells(column: Any) -> list[Any]:
+    """An Arrow array as Python's values. Its times have no nanoseconds, so such a column travels as text."""
+    return list((column.cast("string") if str(column.type) == "time64[ns]" else column).to_pylist())
+
+
+def arrow_array(cells: Sequence[Any], kind: Any) -> Any:
+    """The array of this Arrow type that `arrow_cells` made the cells of."""
+    import pyarrow
+
+    if str(kind) != "time64[ns]":
+        return pyarrow.array(cells, kind)
+    moments = pyarrow.array([cell and f"1970-01-01 {cell}" for cell in cells], "string")
+    return moments.cast("timestamp[ns]").cast(kind)
 
 
 def is_missing(cell: Any) -> bool:
@@ -72,7 +108,7 @@ def follow(cell: Any, steps: Sequence[str]) -> Any:
 
 
 def _opened(cell: Any) -> Any:
-    return plain(literals.parse(cell) if isinstance(cell, str) else cell)
+    return plain(parse_literal(cell) if isinstance(cell, str) else cell)
 
 
 def _is_index(step: str) -> bool:
@@ -91,19 +127,15 @@ def text_paths(cell: Any, path: str) -> dict[str, str]:
     return {inner: text for key, value in cell.items() for inner, text in text_paths(value, f"{path}.{key}").items()}
 
 
-def read_spelled(cells: Sequence[Any], *, plural: bool) -> Sequence[Any]:
-    """Read the strings that spell lists. One among ordinary texts is a text, unless the column's name is plural."""
+def is_plain_text(cell: Any) -> bool:
+    """Whether the cell is a filled string that spells no list of texts."""
+    return isinstance(cell, str) and bool(cell.strip()) and not _holds_texts(_opened(cell))
 
-    def until_a_text() -> Iterator[Any]:
-        for cell in cells:
-            value = _opened(cell)
-            is_text = isinstance(cell, str) and cell.strip() and not _holds_texts(value)
-            if is_text and not plural:
-                return
-            yield cell if is_text else value
 
-    opened = spooled(until_a_text())
-    return opened if len(opened) == len(cells) else cells
+def read_spelled(cell: Any) -> Any:
+    """The list of texts that a string spells, or else the cell."""
+    value = _opened(cell)
+    return cell if isinstance(cell, str) and not _holds_texts(value) else value
 
 
 def _holds_texts(value: Any) -> bool:
@@ -112,11 +144,13 @@ def _holds_texts(value: Any) -> bool:
     return not value or any(isinstance(entry, str | list | tuple | Mapping) for entry in value)
 
 
-def are_tokens(rows: Iterable[Sequence[Any] | None], fewest: int = 3) -> bool:
-    """Whether the rows hold single words, at least `fewest` of them on average."""
+def are_tokens(rows: Iterable[Any], fewest: int = 3) -> bool:
+    """Whether the filled rows are lists of single words, at least `fewest` of them on average."""
     filled = words = characters = 0
     sample: list[str] = []
     for row in filter(None, rows):
+        if not isinstance(row, list | tuple):
+            return False
         if not all(isinstance(entry, str) and len(entry.split(maxsplit=1)) <= 1 for entry in row):
             return False
         filled += 1
@@ -199,3 +233,30 @@ def _content(message: Mapping[str, Any]) -> str:
     if content is not None and not isinstance(content, str):
         raise NotTextError
     return content or ""
+
+
+def parse_literal(cell: str) -> Any:
+    """The list, tuple or object that JSON, Python, NumPy or PyTorch has spelled in the cell, or else the cell."""
+    if not _OPENING.match(cell):
+        return cell
+    for parser in (json.loads, _parse_python):
+        try:
+            value = parser(cell.strip())
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+        if isinstance(value, list | tuple | dict):
+            return value
+    return cell
+
+
+def _parse_python(text: str) -> Any:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # Python warns of a backslash that starts no escape.
+        return ast.literal_eval(_PYTHON_PIECE.sub(_without_numpy, text))
+
+
+def _without_numpy(piece: re.Match[str]) -> str:
+    """NumPy names its types and leaves out commas, without which Python would glue `'a' 'b'` into one string."""
+    if piece["value"]:
+        return piece["value"] if piece["gap"] is None else f"{piece['value']},"
+    return "None" if piece["nan"] else ""

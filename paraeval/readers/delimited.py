@@ -1,21 +1,20 @@
-"""CSV and TSV as programs and spreadsheets write them. Every cell stays text."""
+"""CSV and TSV as programs and spreadsheets write them, and any rows of cells under a header. Cells stay text."""
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import csv
 import itertools
-import operator
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from paraeval.core.errors import InputError
-from paraeval.core.spools import spooled
-from paraeval.readers import grids
-from paraeval.readers.columns import Lookup
-from paraeval.readers.origin import Origin, Record
-from paraeval.readers.tables import Table
+from paraeval.core.errors import InputError, counted, warn
+from paraeval.core.store import Store, in_batches
+from paraeval.readers.columns import Lookup, could_be_names
+from paraeval.readers.tables import Origin, Record, Table
+from paraeval.readers.text import InputFile
 
 DELIMITERS = {"csv": ",;\t|", "tsv": "\t,;|"}
 _QUOTED = re.compile(r'"(?:[^"]++|"")*+"')
@@ -26,7 +25,13 @@ _OWN_HEADER = re.compile(
 )
 _SPACE_GUARD = re.compile(r"^ (?=[=+\-@])")
 _ANY_GUARD = re.compile(r"^(?: (?=[=+\-@])|'(?='*[=+\-@\t\r]))")
+_STRAY_CR = re.compile(r"\r(?!\r*\n?\Z)")
 _LONGEST_CELL = 2**31 - 1
+
+CellRow = tuple[int, list[str]]
+"""A row's number, and its cells."""
+
+HEADER_WITHIN = 20
 
 
 class Header(NamedTuple):
@@ -36,21 +41,20 @@ class Header(NamedTuple):
     delimiter: str
 
 
-def read_delimited(origin: Origin, lines: Sequence[str], endings: Iterable[str], layout: str, lookup: Lookup) -> Table:
-    """`endings` has each line's LF or CRLF. `layout` is "csv" or "tsv", and only says which delimiter is likeliest."""
+def read_delimited(file: InputFile, layout: str, lookup: Lookup) -> Table:
+    """`layout` is "csv" or "tsv", and only says which delimiter is likeliest."""
+    origin = Origin(file.name)
+    lines = file.head
+    if not lines:
+        return Table(origin, [], lookup.chosen)
     header = _first_row(lines, DELIMITERS[layout])
-    headerless = bool(lines) and lookup.lacks_header(bare_cells(lines[header.start], header.delimiter))
+    headerless = lookup.lacks_header(bare_cells(lines[header.start], header.delimiter))
     if not headerless:
         header = find_header(lines, DELIMITERS[layout], lookup) or header
-    with _cells_of_any_length():
-        rows = spooled(_unguarded(_rows(origin, lines, endings, header), lines[header.start] if lines else ""))
     fix = f"Give every row all its cells, and put quotes around a cell that holds {header.delimiter!r}."
-    if not rows:
-        records: Sequence[Record] = []
-    elif headerless:
-        records = grids.by_position(origin, rows, lookup, fix)
-    else:
-        records = grids.under_header(origin, rows[0], itertools.islice(rows, 1, None), fix)
+    with _cells_of_any_length():
+        rows = _unguarded(_rows(file, header), lines[header.start])
+        records = by_position(origin, rows, lookup, fix) if headerless else under_header(origin, rows, fix)
     return Table(origin, records, lookup.chosen, header.delimiter)
 
 
@@ -63,7 +67,7 @@ def find_header(lines: Sequence[str], delimiters: str, lookup: Lookup) -> Header
     """The line and delimiter that give the most known column names. A title may stand above."""
     most_known = 0
     header = None
-    for start, line in enumerate(lines[: grids.HEADER_WITHIN]):
+    for start, line in enumerate(lines[:HEADER_WITHIN]):
         for delimiter in delimiters:
             known = sum(map(lookup.knows, bare_cells(line, delimiter)))
             if known > most_known:
@@ -80,7 +84,7 @@ def find_header(lines: Sequence[str], delimiters: str, lookup: Lookup) -> Header
 
 def _first_row(lines: Sequence[str], delimiters: str) -> Header:
     """The first filled line, with the delimiter that gives the lines the same number of cells."""
-    filled = [number for number, line in enumerate(lines[: grids.HEADER_WITHIN]) if line.strip()]
+    filled = [number for number, line in enumerate(lines[:HEADER_WITHIN]) if line.strip()]
     if len(filled) > 1 and re.fullmatch("sep=.", lines[filled[0]]):  # Excel's own note of the delimiter
         return Header(filled[1], lines[filled[0]][-1])
     unquoted = _QUOTED.sub("", "\n".join(lines[number] for number in filled)).split("\n")
@@ -93,7 +97,7 @@ def _first_row(lines: Sequence[str], delimiters: str) -> Header:
     return Header(filled[0] if filled else 0, max(delimiters, key=evenness))
 
 
-def _unguarded(rows: Iterable[grids.Row], header: str) -> Iterable[grids.Row]:
+def _unguarded(rows: Iterator[CellRow], header: str) -> Iterator[CellRow]:
     """Our own files lose the mark that keeps a spreadsheet from running a cell. Others keep their cells as they are.
 
     That mark is a space, and was an apostrophe in paraeval 0.1. Quotes around the header's names rule the latter out.
@@ -104,27 +108,29 @@ def _unguarded(rows: Iterable[grids.Row], header: str) -> Iterable[grids.Row]:
     return ((line, [guard.sub("", cell) for cell in cells]) for line, cells in rows)
 
 
-def _rows(origin: Origin, all_lines: Sequence[str], endings: Iterable[str], header: Header) -> Iterator[grids.Row]:
-    lines = all_lines[header.start :]
+def _rows(file: InputFile, header: Header) -> Iterator[CellRow]:
+    def lines() -> Iterator[str]:
+        return itertools.islice(file.lines(), header.start, None)
+
     first_line = header.start + 1
-    if not lines:
+    if header.delimiter == "\t" and _quotes_are_text(lines()):
+        yield from enumerate((line.split("\t") for line in lines()), first_line)
         return
-    if header.delimiter == "\t" and _quotes_are_text(lines):
-        yield from enumerate((line.split("\t") for line in lines), first_line)
-        return
+    names = file.head[header.start]
     # Python's reader takes a CR in a cell without quotes for the row's end. NUL stands in, since no text has one.
-    escaped = (line.replace("\r", "\0") for line in _escape_lone_quotes(lines, header.delimiter))
-    prepared = map(operator.add, escaped, itertools.islice(endings, header.start, None))
-    spaced = _has_space_after_delimiters(lines[0], header.delimiter)
+    with_ends = itertools.islice(file.pieces(), header.start, None)
+    escaped = (_STRAY_CR.sub("\0", line) if "\r" in line else line for line in with_ends)
+    prepared = _escape_lone_quotes(escaped, header.delimiter, names.count(header.delimiter))
+    spaced = _has_space_after_delimiters(names, header.delimiter)
     reader = csv.reader(prepared, delimiter=header.delimiter, strict=True, skipinitialspace=spaced)
     line = first_line
     try:
         for cells in reader:
-            yield line, [cell.replace("\0", "\r") for cell in cells]
+            yield line, [cell.replace("\0", "\r") for cell in cells] if "\0" in "".join(cells) else cells
             line = first_line + reader.line_num
     except csv.Error as error:
         raise InputError(
-            f"{origin.at(line)}: a cell starts with a quote that does not close at its end ({error}). "
+            f"{file.name}, line {line}: a cell starts with a quote that does not close at its end ({error}). "
             'Put the whole cell in quotes, and write each quote inside it as "".'
         ) from error
 
@@ -144,33 +150,88 @@ def _has_space_after_delimiters(line: str, delimiter: str) -> bool:
     return f'{delimiter} "' in line or (bool(later_cells) and all(cell.startswith(" ") for cell in later_cells))
 
 
-def _quotes_are_text(lines: Sequence[str]) -> bool:
+def _quotes_are_text(lines: Iterator[str]) -> bool:
     """Programs write TSV with no quoting. Others quote every text, or those that need it, and double inner quotes."""
-    if len({line.count("\t") for line in lines if line.strip()}) > 1:
-        return False
-    quoted = spooled(cell for line in lines if '"' in line for cell in line.split("\t") if cell.startswith('"'))
-    if not quoted or not all(map(_QUOTED.fullmatch, quoted)):
-        return True
-    body = (cell for line in itertools.islice(lines, 1, None) for cell in line.split("\t"))
-    all_quoted = all(cell.startswith('"') or _NUMBER.fullmatch(cell) for cell in body)
-    needed = any(re.search('["\r]', cell[1:-1]) for cell in quoted) or all(re.search("[,;]", cell) for cell in quoted)
-    return not (all_quoted or needed or lines[0].startswith('"'))
+    header = next(lines)
+    has_quoted = holds_quote = has_bare_text = False
+    all_hold_commas = are_well_formed = True
+    for line in filter(str.strip, itertools.chain([header], lines)):
+        if line.count("\t") != header.count("\t"):
+            return False
+        for cell in line.split("\t") if '"' in line or not has_bare_text else ():
+            if cell.startswith('"'):
+                has_quoted = True
+                are_well_formed &= bool(_QUOTED.fullmatch(cell))
+                holds_quote |= bool(re.search('["\r]', cell[1:-1]))
+                all_hold_commas &= bool(re.search("[,;]", cell))
+            elif line is not header and not _NUMBER.fullmatch(cell):
+                has_bare_text = True
+    are_needed = holds_quote or all_hold_commas or not has_bare_text or header.startswith('"')
+    return not (has_quoted and are_well_formed and are_needed)
 
 
-def _escape_lone_quotes(lines: Sequence[str], delimiter: str) -> Iterator[str]:
+def _escape_lone_quotes(lines: Iterable[str], delimiter: str, delimiters_per_row: int) -> Iterator[str]:
     """A cell that is one bare quote, in a row that is complete, would swallow the rows after it."""
-    delimiters_per_row = lines[0].count(delimiter)
     opens_a_cell = re.compile(rf'(?:^|{re.escape(delimiter)})"(?:[^"]++|"")*+$').search
     inside_quotes = False
     for line, following in itertools.pairwise(itertools.chain(lines, [""])):
         if inside_quotes:
             inside_quotes = line.count('"') % 2 == 0
         elif line.count('"') % 2:
-            cells = line.split(delimiter)
+            cells = line.rstrip("\r\n").split(delimiter)
             is_complete = len(cells) == delimiters_per_row + 1
-            next_is_complete = not following or following.count(delimiter) >= delimiters_per_row
+            next_is_complete = not following.strip() or following.count(delimiter) >= delimiters_per_row
             if is_complete and next_is_complete and cells.count('"') == 1:
                 line = delimiter.join('""""' if cell == '"' else cell for cell in cells)
             else:
                 inside_quotes = bool(opens_a_cell(line))
         yield line
+
+
+def under_header(origin: Origin, rows: Iterator[CellRow], fix: str = "") -> Sequence[Record]:
+    """The first row is the header. `fix` is the advice for a row that has too many or too few cells."""
+    line, cells = next(rows)
+    names = [cell.strip() for cell in cells]
+    columns = [name or f"column {position}" for position, name in enumerate(names, 1)]
+    repeated, count = max(collections.Counter(columns).items(), key=lambda entry: entry[1], default=("", 0))
+    if count > 1:
+        raise InputError(f"{origin.at(line)}: two columns are called {repeated!r}. Rename one.")
+    width = max((position for position, name in enumerate(names, 1) if name), default=0)
+    # Tables that were joined with `cat` have a header at each seam.
+    body = (row for row in rows if width <= 1 or not _is_header(row[1], names))
+    return Store(in_batches(_records(origin, columns, width, body, f"the header has {width}. {fix}")))
+
+
+def _is_header(cells: list[str], names: list[str]) -> bool:
+    return bool(cells) and cells[0].strip() == names[0] and list(map(str.strip, cells)) == names
+
+
+def by_position(origin: Origin, rows: Iterator[CellRow], lookup: Lookup, fix: str = "") -> Sequence[Record]:
+    """A table with no header, whose columns are called `column 1` and so on."""
+    top = list(itertools.islice(rows, HEADER_WITHIN))
+    line, first = top[0]
+    others_are_texts = len(top) > 1 and not any(could_be_names(cells) for _, cells in top[1:])
+    if any(map(lookup.knows, first)) or (others_are_texts and could_be_names(first)):
+        warn(
+            f"{origin.at(line)} looks like a header, but a column given by position means that there is none, so it "
+            "is read as a row. If it is a header, give the columns by name."
+        )
+    columns = [f"column {position}" for position in range(1, len(first) + 1)]
+    expected = f"the first row has {len(first)}. {fix}"
+    return Store(in_batches(_records(origin, columns, len(first), itertools.chain(top, rows), expected)))
+
+
+def _records(
+    origin: Origin, columns: Sequence[str], width: int, rows: Iterable[CellRow], expected: str
+) -> Iterator[Record]:
+    """Every row has the first `width` columns. The others have no name, and count only where they are filled."""
+    for line, cells in rows:
+        if width == 1:  # With one column, a blank line is an empty text.
+            cells = cells or [""]
+        elif not any(map(str.strip, cells)):
+            continue
+        if len(cells) != width:
+            if len(cells) < width or any(map(str.strip, cells[len(columns) :])):
+                raise InputError(f"{origin.at(line)}: {counted(len(cells), 'cell')} but {expected}")
+            cells = cells if any(map(str.strip, cells[width:])) else cells[:width]
+        yield line, dict(zip(columns, cells, strict=False))

@@ -76,6 +76,12 @@ _STRUCTURES = (
         fix="give each its own column or file, or write them as a JSON list",
     ),
     Structure(
+        re.compile("\u00c3[\u00a0-\u00bf]|\u00e2\u20ac").search,
+        tolerated=0.05,
+        trait="look like UTF-8 that was read in another encoding",
+        fix="--encoding applies to every file without a byte-order mark, so save them all as UTF-8",
+    ),
+    Structure(
         normalize.SPECIAL_TOKEN.search,
         tolerated=0,
         trait="hold special tokens such as <pad> or </s>",
@@ -96,9 +102,10 @@ _STRUCTURES = (
 )
 
 
-def diagnose(corpus: Corpus, lang: str | None, sides: Sequence[str]) -> Iterator[str]:
+def diagnose(corpus: Corpus, lang: str | None, sides: Sequence[str], *, scores_blanks: bool = True) -> Iterator[str]:
     """`sides` names those of "sources" and "references" that some metric reads. With no `lang`, any will do."""
-    yield from _blanks(corpus, sides)
+    if scores_blanks:
+        yield from _blanks(corpus, sides)
     items = corpus.sample(_SAMPLED_ITEMS)
     samples = {side: texts for side in ("predictions", *sides) if (texts := _one_text_each(items, side))}
     yield from _structures(samples)
@@ -132,13 +139,14 @@ def _share(test: Callable[[str], object], texts: Sequence[str]) -> float:
 
 
 def _blanks(corpus: Corpus, sides: Sequence[str]) -> Iterator[str]:
-    if empty := [number for number, item in enumerate(corpus.items) if "" in item.predictions]:
-        count = sum(corpus.items[number].predictions.count("") for number in empty)
-        where = corpus.locate("predictions", empty[0])
+    empty = corpus.census.empty_predictions
+    if count := int(empty.sum()):
+        where = corpus.locate("predictions", int((empty > 0).argmax()))
         yield f"{counted(count, 'empty prediction')} kept and scored as nothing; the first is in the item at {where}."
-    if "sources" in sides and (blank := [number for number, item in enumerate(corpus.items) if not item.source]):
-        where = corpus.locate("sources", blank[0])
-        yield f"{counted(len(blank), 'blank source')}, which nothing can match; the first is at {where}."
+    blank = corpus.census.lacks_source
+    if "sources" in sides and (count := int(blank.sum())):
+        where = corpus.locate("sources", int(blank.argmax()))
+        yield f"{counted(count, 'blank source')}, which nothing can match; the first is at {where}."
 
 
 def _structures(samples: Mapping[str, Sequence[str]]) -> Iterator[str]:
@@ -168,7 +176,7 @@ def _stacked(samples: Mapping[str, Sequence[str]], first: Item) -> Iterator[str]
 
 def _headers(corpus: Corpus, samples: Mapping[str, Sequence[str]]) -> Iterator[str]:
     """A first text that is a column's usual name, or any bare name where every side starts so, above sentences."""
-    firsts = {side: "".join(_texts(corpus.items[0], side)[:1]) for side in samples}
+    firsts = {side: "".join(_texts(corpus.census.sample[0], side)[:1]) for side in samples}
     all_are_names = len(firsts) > 1 and all(map(_is_bare_name, firsts.values()))
     for side, first in firsts.items():
         below = samples[side][1:]

@@ -10,8 +10,8 @@ from dataclasses import replace
 from typing import Any
 
 from paraeval.core.errors import InputError, counted, warn
-from paraeval.core.spools import spooled, taken
-from paraeval.readers.sheet import Sheet, Side, filled_length
+from paraeval.core.store import Store, in_batches
+from paraeval.readers.rows import PredictionRows, TextRows, filled_length, taken
 
 Keys = Mapping[str, Sequence[str]]
 Matches = list[list[int]]
@@ -23,25 +23,27 @@ _DIGITS = re.compile(r"\d{1,18}")
 _MARKS = re.compile(r"""[\s.,;:!?'"`\u2018\u2019\u201c\u201d\u3002]+""")
 
 
-def join(sheet: Sheet, source: Side | None, references: Sequence[Side], step: int) -> tuple[Side | None, list[Side]]:
+def join(
+    predicted: PredictionRows, source: TextRows | None, references: Sequence[TextRows], step: int
+) -> tuple[TextRows | None, list[TextRows]]:
     """The sides, with their rows in the order of the predictions wherever a shared key gives it.
 
     `step` is the number of rows of predictions for each item, as `--candidates` gives it.
     """
     for side in filter(None, (source, *references)):
-        _warn_of_row_numbers(sheet, side)
+        _warn_of_row_numbers(predicted, side)
     if source is None:
-        return None, [_join_references(sheet, None, side, step) for side in references]
-    if source.origin.kind != "list" and sheet.keys and _can_join(sheet.keys, _keys_of_source(source)):
-        matches = _match_source(sheet, source, step)
+        return None, [_join_references(predicted, None, side, step) for side in references]
+    if source.origin.kind != "list" and predicted.keys and _can_join(predicted.keys, _keys_of_source(source)):
+        matches = _match_source(predicted, source, step)
         placed = _moved(source, matches) if matches else source
-        joined = [_follow_source(sheet, source, matches, side, step) for side in references]
+        joined = [_follow_source(predicted, source, matches, side, step) for side in references]
         return placed, joined
-    placed = _by_position(sheet, source, step)
-    return placed, [_join_references(sheet, placed, side, step) for side in references]
+    placed = _by_position(predicted, source, step)
+    return placed, [_join_references(predicted, placed, side, step) for side in references]
 
 
-def by_own_source(side: Side) -> Side | None:
+def by_own_source(side: TextRows) -> TextRows | None:
     """A table of references with one row for each of its sources, in order of first appearance."""
     if "source" not in side.keys:
         return None
@@ -52,49 +54,51 @@ def _can_join(one: Keys, other: Keys) -> bool:
     return ("source" in one and "source" in other) or _matches(one, other) is not None
 
 
-def _keys_of_source(source: Side) -> Keys:
-    texts = spooled("".join(row) for row in source.rows[: filled_length(source.rows)])
+def _keys_of_source(source: TextRows) -> Keys:
+    texts = Store(in_batches(map("".join, source.rows[: filled_length(source.rows)])))
     return {"source": texts, **source.keys}
 
 
-def _moved(source: Side, matches: Matches) -> Side:
+def _moved(source: TextRows, matches: Matches) -> TextRows:
     """It keeps its ids, by which references may yet be joined to it."""
     firsts = [rows[0] for rows in matches]
     return replace(source.merging(matches), keys={name: taken(ids, firsts) for name, ids in source.keys.items()})
 
 
-def _match_source(sheet: Sheet, source: Side, step: int) -> Matches | None:
+def _match_source(predicted: PredictionRows, source: TextRows, step: int) -> Matches | None:
     """None where the rows are in the same order already."""
     keys = _keys_of_source(source)
-    of_items = {name: values[::step] for name, values in sheet.keys.items()}
-    if _line_up(sheet.keys, keys) or _line_up(of_items, keys):
+    of_items = {name: values[::step] for name, values in predicted.keys.items()}
+    if _line_up(predicted.keys, keys) or _line_up(of_items, keys):
         return None
-    matches = _matches(sheet.keys, keys)
+    matches = _matches(predicted.keys, keys)
     texts = list(source.rows)
     if matches and any(len({texts[row] for row in rows}) > 1 for rows in matches):
         matches = None  # An id that several sources share names none of them.
-        _by_position(sheet, source, step)
-    _check_sources(sheet, replace(source, keys=keys), matches, overrides=True)
+        _by_position(predicted, source, step)
+    _check_sources(predicted, replace(source, keys=keys), matches, overrides=True)
     return matches
 
 
-def _follow_source(sheet: Sheet, source: Side, matches: Matches | None, side: Side, step: int) -> Side:
+def _follow_source(
+    predicted: PredictionRows, source: TextRows, matches: Matches | None, side: TextRows, step: int
+) -> TextRows:
     """References beside a source that `matches` joins to the predictions. With no key, a file follows its lines."""
-    has_key = side.keys and (_can_join(sheet.keys, side.keys) or _can_join(_keys_of_source(source), side.keys))
+    has_key = side.keys and (_can_join(predicted.keys, side.keys) or _can_join(_keys_of_source(source), side.keys))
     has_as_many = filled_length(side.rows) <= filled_length(source.rows) <= len(side.rows)
     if not matches or has_key or not (side.origin.is_file and has_as_many):
-        return _join_references(sheet, _moved(source, matches) if matches else source, side, step)
+        return _join_references(predicted, _moved(source, matches) if matches else source, side, step)
     _check_columns(source, side)
     if matches != sorted(matches):
-        warn(f"{sheet.name} is in another order than {source.name}, and {side.name} follows the latter.")
+        warn(f"{predicted.name} is in another order than {source.name}, and {side.name} follows the latter.")
     return side.merging(matches)
 
 
-def _join_references(sheet: Sheet, source: Side | None, side: Side, step: int) -> Side:
-    if matches := _matches(sheet.keys, side.keys):
-        _check_sources(sheet, side, matches)
+def _join_references(predicted: PredictionRows, source: TextRows | None, side: TextRows, step: int) -> TextRows:
+    if matches := _matches(predicted.keys, side.keys):
+        _check_sources(predicted, side, matches)
         merged = side.merging(matches)
-        if not _line_up(sheet.keys, side.keys):
+        if not _line_up(predicted.keys, side.keys):
             return merged
         if merged.rows != list(side.rows):
             warn(f"{side.name} has several rows for some sources, whose predictions are scored against all of them.")
@@ -106,18 +110,19 @@ def _join_references(sheet: Sheet, source: Side | None, side: Side, step: int) -
         matches = _matches(keys, side.keys)
         _check_sources(replace(source, keys=keys), side, matches)
         return side.merging(matches) if matches else side
-    if "source" in sheet.keys and "source" in side.keys:
-        _check_sources(sheet, side, None)
+    if "source" in predicted.keys and "source" in side.keys:
+        _check_sources(predicted, side, None)
         return side
     if source:
         _check_columns(source, side)
-    return _by_position(sheet, side, step)
+    return _by_position(predicted, side, step)
 
 
 def _line_up(one: Keys, other: Keys) -> bool:
     if "source" not in one or "source" not in other:
         return False
-    return spooled(map(_spaced, one["source"])) == spooled(map(_spaced, other["source"]))
+    are_alike = map(operator.eq, map(_spaced, one["source"]), map(_spaced, other["source"]))
+    return len(one["source"]) == len(other["source"]) and all(are_alike)
 
 
 def _spaced(key: str) -> str:
@@ -139,7 +144,7 @@ def _rows_by_key(keys: Sequence[str], spelling: Callable[[str], str]) -> dict[st
 def _matches(anchor: Keys, other: Keys) -> Matches | None:
     """By the first key of which both files hold the same set."""
     for name, other_name, spelling in _ways_to_match(anchor, other):
-        wanted = spooled(map(spelling, anchor[name]))
+        wanted = list(map(spelling, anchor[name]))
         rows = _rows_by_key(other[other_name], spelling)
         if "" in rows or set(wanted) != set(rows):
             continue
@@ -161,7 +166,9 @@ def _ways_to_match(anchor: Keys, other: Keys) -> Iterator[tuple[str, str, Callab
         yield from (("custom_id", name, _spaced) for name in other if name not in ("source", "custom_id"))
 
 
-def _check_sources(anchor: Sheet | Side, side: Side, matches: Matches | None, *, overrides: bool = False) -> None:
+def _check_sources(
+    anchor: PredictionRows | TextRows, side: TextRows, matches: Matches | None, *, overrides: bool = False
+) -> None:
     """Refuses to pair rows, by `matches` or else by position, whose sources are not the same but for small changes.
 
     A side that `overrides` the anchor's sources may hold other texts altogether, such as those behind its prompts.
@@ -232,7 +239,9 @@ def _are_unrelated(ours: Sequence[str], theirs: Sequence[str]) -> bool:
     return set(ours).isdisjoint(theirs)
 
 
-def _refuse_lacking(one: Sheet | Side, sources: Sequence[str], other: Sheet | Side, others: Sequence[str]) -> None:
+def _refuse_lacking(
+    one: PredictionRows | TextRows, sources: Sequence[str], other: PredictionRows | TextRows, others: Sequence[str]
+) -> None:
     known = set(others)
     for row, source in enumerate(sources):
         if source not in known:
@@ -242,15 +251,15 @@ def _refuse_lacking(one: Sheet | Side, sources: Sequence[str], other: Sheet | Si
             )
 
 
-def _by_position(sheet: Sheet, side: Side, step: int) -> Side:
+def _by_position(predicted: PredictionRows, side: TextRows, step: int) -> TextRows:
     """A side that shares no key with the predictions."""
-    _check_columns(sheet, side)
-    if "custom_id" in sheet.keys:
-        return _by_request(sheet, side, step)
+    _check_columns(predicted, side)
+    if "custom_id" in predicted.keys:
+        return _by_request(predicted, side, step)
     return side
 
 
-def _check_columns(anchor: Sheet | Side, side: Side) -> None:
+def _check_columns(anchor: PredictionRows | TextRows, side: TextRows) -> None:
     """Refuses to pair rows by position against a pandas index, or any column that both have and that names rows."""
     if _reordered(anchor.origin.row_labels, side.origin.row_labels):
         raise InputError(
@@ -291,9 +300,9 @@ def _counts_rows(ids: Sequence[str]) -> bool:
     return any(all(value == str(row) for row, value in enumerate(ids, start)) for start in (0, 1))
 
 
-def _by_request(sheet: Sheet, side: Side, step: int) -> Side:
+def _by_request(predicted: PredictionRows, side: TextRows, step: int) -> TextRows:
     """A batch API returns its replies in any order. Their ids place them, if they count the requests."""
-    ids = sheet.keys["custom_id"]
+    ids = predicted.keys["custom_id"]
     numbers = [list(map(int, _DIGITS.findall(label))) for label in ids]
     have_one_pattern = len({_DIGITS.sub("0", label) for label in ids}) == 1
     order = sorted(range(len(ids)), key=numbers.__getitem__)
@@ -309,19 +318,19 @@ def _by_request(sheet: Sheet, side: Side, step: int) -> Side:
             places = {row: place for place, row in enumerate(order)}
             return side.merging([[places[row]] for row in range(len(ids))])
     raise InputError(
-        f"{sheet.name} may not be in the order of {side.name}, and its custom_id does not place the rows. Give "
+        f"{predicted.name} may not be in the order of {side.name}, and its custom_id does not place the rows. Give "
         f"{side.name} as a table with the same custom_id column, or if the order is right, remove that column."
     )
 
 
-def _warn_of_row_numbers(sheet: Sheet, side: Side) -> None:
+def _warn_of_row_numbers(predicted: PredictionRows, side: TextRows) -> None:
     """Ids that only count the rows of the predictions may have nothing to do with the other file's ids."""
-    if "source" in sheet.keys and "source" in side.keys:
+    if "source" in predicted.keys and "source" in side.keys:
         return
-    for name in sheet.keys.keys() & side.keys.keys():
-        ids = sheet.keys[name]
+    for name in predicted.keys.keys() & side.keys.keys():
+        ids = predicted.keys[name]
         if _counts_rows(ids) and list(ids) != list(side.keys[name]) and sorted(ids) == sorted(side.keys[name]):
             warn(
-                f"{sheet.name} and {side.name} are matched by {name}, not by position. "
-                f"If {name} only numbers the rows of {sheet.name}, remove that column."
+                f"{predicted.name} and {side.name} are matched by {name}, not by position. "
+                f"If {name} only numbers the rows of {predicted.name}, remove that column."
             )

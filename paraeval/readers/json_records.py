@@ -5,52 +5,49 @@ from __future__ import annotations
 import collections
 import itertools
 import json
-import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from paraeval.core.errors import InputError
-from paraeval.core.spools import spooled
+from paraeval.core.errors import InputError, first_line
+from paraeval.core.store import Store, in_batches
 from paraeval.readers import columns
 from paraeval.readers.cells import is_chat
 from paraeval.readers.columns import Lookup
-from paraeval.readers.origin import Origin
-from paraeval.readers.tables import Table
+from paraeval.readers.tables import Origin, Table
+from paraeval.readers.text import LONGEST_PIECE, InputFile
 
 _SPACE = re.compile(r"\s*")
 _SEPARATOR = re.compile(r"[\s,]*")
-LINES_AT_ONCE = 100
-_MOST_DIGITS = 640  # The lowest limit that Python can have on turning an integer into text.
+_LIST_END = re.compile(r"\]\s*\Z")
+_DEEPEST_ROW = 100
 
 
-def read_json(origin: Origin, lines: Sequence[str], layout: str, lookup: Lookup) -> Table:
+def read_json(file: InputFile, layout: str, lookup: Lookup) -> Table:
     """Values one after another, a list of them, or one object that holds the rows or the columns."""
+    origin = Origin(file.name)
     chosen = lookup.chosen
-    try:
-        remaining = _values(lines, _SPACE)
-        first_two = list(itertools.islice(remaining, 2))
-        values: Iterable[tuple[int, Any]] = itertools.chain(first_two, remaining)
-        line, only = first_two[0] if len(first_two) == 1 else (0, None)
-        if isinstance(only, list) and not is_chat(only):
-            text = "\n".join(lines)
-            inside = text[: text.rindex("]")].replace("[", " ", 1)
-            values = _values(inside.split("\n"), _SEPARATOR)
-        elif isinstance(only, dict) and (key := _key_of_rows(only, layout, lookup)) is not None:
-            values = [(line, row) for row in only[key]]
-            chosen = {role: flag.removeprefix(f"{key}.") for role, flag in chosen.items()}
-        elif isinstance(only, dict) and not _is_one_row(only, layout, lookup):
-            values = [(line, row) for row in _rows_of(origin, only, lookup)]
-        return Table(origin, spooled((line, as_row(value, lookup)) for line, value in values), chosen)
-    except _UnreadableError as error:
-        raise InputError(f"{origin.at(error.args[0])}: {error.args[1]}") from error
+    in_list = _starts_one_list(file)
+    remaining = _values(file, in_list=in_list)
+    first_two = list(itertools.islice(remaining, 2))
+    values: Iterable[tuple[int, Any]] = itertools.chain(first_two, remaining)
+    line, only = first_two[0] if len(first_two) == 1 and not in_list else (0, None)
+    if isinstance(only, dict) and (key := _key_of_rows(only, layout, lookup)) is not None:
+        values = ((line, row) for row in only[key])
+        chosen = {role: flag.removeprefix(f"{key}.") for role, flag in chosen.items()}
+    elif isinstance(only, dict) and not _is_one_row(only, layout, lookup):
+        values = ((line, row) for row in _rows_of(origin, only, lookup))
+    return Table(origin, Store(in_batches((line, as_row(value, lookup)) for line, value in values)), chosen)
 
 
-def is_one_value(lines: Sequence[str]) -> bool:
+def is_one_list(file: InputFile) -> bool:
+    if not _starts_one_list(file):
+        return False
     try:
-        return len(list(itertools.islice(_values(lines, _SPACE), 2))) == 1
-    except _UnreadableError as error:
-        return isinstance(error.__cause__, _RepeatedKeyError)
+        collections.deque(_values(file, in_list=True), maxlen=0)
+    except InputError as error:
+        return not isinstance(error.__cause__, json.JSONDecodeError)
+    return True
 
 
 def as_row(value: Any, lookup: Lookup) -> dict[str, Any]:
@@ -62,63 +59,86 @@ def as_row(value: Any, lookup: Lookup) -> dict[str, Any]:
     return {"messages" if is_chat(value) and not lookup.flag else lookup.flag or lookup.role: value}
 
 
-class _UnreadableError(Exception):
-    """Text that is not JSON, or JSON that cannot be used. The arguments are the line and the problem."""
-
-
-class _RepeatedKeyError(Exception):
-    pass
+def _starts_one_list(file: InputFile) -> bool:
+    """A list of rows may be too long for memory, so only its start is read. A chat is one row."""
+    text = "\n".join(file.head).strip()
+    if not text.startswith("["):
+        return False
+    try:
+        first, end = json.JSONDecoder().raw_decode(text)
+    except (ValueError, RecursionError):
+        return True
+    return end == len(text) and not is_chat(first)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     row = dict(pairs)
     if len(row) < len(pairs):
         ((key, _),) = collections.Counter(key for key, _ in pairs).most_common(1)
-        raise _RepeatedKeyError(f"an object has the key {key!r} twice. Give rows whose keys differ.")
+        raise ValueError(f"an object has the key {key!r} twice")
     return row
 
 
-def _integer(digits: str) -> int | str:
-    """A number too large for Python to read or write stays the text that it is."""
-    return int(digits) if len(digits) <= _MOST_DIGITS else digits
-
-
-def _decimal(digits: str) -> float | str:
-    return value if math.isfinite(value := float(digits)) else digits
-
-
-def _values(lines: Sequence[str], between: re.Pattern[str]) -> Iterator[tuple[int, Any]]:
-    """Each after its first line. Only a value's own lines are held in memory at once, or twice as many."""
-    decoder = json.JSONDecoder(
-        object_pairs_hook=_object, parse_int=_integer, parse_float=_decimal, parse_constant=lambda _: None
-    )
-    unread = iter(lines)
-    lines_left = len(lines)
-    text = ""
+def _values(file: InputFile, *, in_list: bool) -> Iterator[tuple[int, Any]]:
+    """The file's values, or with `in_list` the entries of its one list, each after the line that it starts on."""
+    decoder = json.JSONDecoder(object_pairs_hook=_object, parse_constant=lambda _: None)
+    pieces = file.pieces(LONGEST_PIECE)
+    between = _SEPARATOR if in_list else _SPACE
+    text = _more(pieces, LONGEST_PIECE)
+    if in_list:
+        text = text.replace("[", " ", 1)
     line = 1
-    while lines_left:
-        more = list(itertools.islice(unread, max(LINES_AT_ONCE, text.count("\n"))))
-        lines_left -= len(more)
-        text += "\n".join(more) + ("\n" if lines_left else "")
+    is_last = False
+    while not is_last:
+        more = _more(pieces, max(LONGEST_PIECE, len(text)))  # A value that goes on is tried again with twice the text.
+        is_last = not more
+        text += more
         start = end = 0
         while gap := between.match(text, end):
             line += text.count("\n", start, gap.end())
             start = gap.end()
-            if start == len(text):
+            if (start == len(text) and not (in_list and is_last)) or (in_list and _LIST_END.match(text, start)):
                 break
             try:
                 value, end = decoder.raw_decode(text, start)
-            except json.JSONDecodeError as error:
-                if lines_left and error.pos == len(text):  # The value goes on in the next lines.
+                if end - start > 2 * _DEEPEST_ROW and _is_too_deep(value):
+                    raise RecursionError
+            except (ValueError, RecursionError) as error:
+                if not is_last and isinstance(error, json.JSONDecodeError) and "\n" not in text[error.pos :]:
                     break
-                faulty_line = line + text.count("\n", start, error.pos)
-                raise _UnreadableError(faulty_line, f"not valid JSON ({error.msg}). Repair that line.") from error
-            except _RepeatedKeyError as error:
-                raise _UnreadableError(line, str(error)) from error
-            except RecursionError as error:
-                raise _UnreadableError(line, "nested too deeply to read. Give flatter rows.") from error
+                raise _unreadable(file.name, line, start, error) from error
+            if end == len(text) and not is_last:  # A number may go on in the next piece.
+                break
             yield line, value
         text = text[start:]
+
+
+def _more(pieces: Iterator[str], characters: int) -> str:
+    taken = []
+    while characters > 0 and (piece := next(pieces, "")):
+        taken.append(piece)
+        characters -= len(piece)
+    return "".join(taken)
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(_DEEPEST_ROW + 1):
+        nested = [each.values() if type(each) is dict else each for each in level if type(each) in (dict, list)]
+        if not nested:
+            return False
+        level = list(itertools.chain.from_iterable(nested))
+    return True
+
+
+def _unreadable(name: str, line: int, start: int, error: Exception) -> InputError:
+    """`line` and `start` are where the value begins."""
+    if isinstance(error, json.JSONDecodeError):
+        line += error.doc.count("\n", start, min(error.pos, len(error.doc.rstrip())))
+        return InputError(f"{name}, line {line}: not valid JSON ({error.msg}). Repair that line.")
+    if isinstance(error, RecursionError):
+        return InputError(f"{name}, line {line}: nested over the limit of {_DEEPEST_ROW} levels. Give flatter rows.")
+    return InputError(f"{name}, line {line}: {first_line(error)}. Repair that line.")
 
 
 def _key_of_rows(document: dict[str, Any], layout: str, lookup: Lookup) -> str | None:

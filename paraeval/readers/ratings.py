@@ -14,16 +14,13 @@ import numpy as np
 from paraeval.core.arrays import Array
 from paraeval.core.corpus import Corpus, Item, clean_all
 from paraeval.core.errors import InputError, counted, warn
-from paraeval.readers import literals
 from paraeval.readers.align import align
-from paraeval.readers.cells import plain
+from paraeval.readers.cells import parse_literal, plain
 from paraeval.readers.columns import fold
 from paraeval.readers.files import Columns, Files
-from paraeval.readers.frames import read_table
-from paraeval.readers.origin import Origin
-from paraeval.readers.sheet import Sheet
-from paraeval.readers.table_sheets import languages
-from paraeval.readers.tables import Table
+from paraeval.readers.inputs import read_table
+from paraeval.readers.rows import PredictionRows, languages
+from paraeval.readers.tables import Origin, Table
 
 FORMAT = 1
 FORMAT_COLUMN = "paraeval_format"
@@ -79,7 +76,7 @@ def read_ratings(
 
     firsts = [rows[0] for rows in rows_of_pairs.values()]
     langs = languages(table, sources)
-    sheet = Sheet(
+    predicted = PredictionRows(
         table.origin,
         [(predictions[row],) for row in firsts],
         [table.lines[row] for row in firsts],
@@ -91,7 +88,7 @@ def read_ratings(
     )
     numbers = {source: number for number, source in enumerate(dict.fromkeys(sources))}
     return Ratings(
-        align(sheet, None, [], None, table.name),
+        align(predicted, None, [], None, table.name),
         [(sources[row], predictions[row]) for row in firsts],
         np.array(values),
         np.array([numbers[sources[row]] for row in firsts]),
@@ -156,7 +153,7 @@ def _one_aspect(table: Table) -> Table:
 def _refuse_mixed_aspects(table: Table, rows_of_pairs: Collection[Sequence[int]]) -> None:
     """The mean of a pair's meaning and its fluency is no rating of either."""
     for column in _aspect_columns(table):
-        aspects = table.labels(column)
+        aspects = list(table.labels(column))
         for first, *others in rows_of_pairs:
             if mixed := [row for row in others if fold(aspects[row]) != fold(aspects[first])]:
                 raise InputError(
@@ -188,7 +185,7 @@ def _ratings(table: Table) -> list[list[float]]:
 
 def _entries(cell: Any) -> list[str]:
     """The filled ratings of a cell, which may hold a list with one for each rater."""
-    cell = plain(literals.parse(cell) if isinstance(cell, str) else cell)
+    cell = plain(parse_literal(cell) if isinstance(cell, str) else cell)
     if isinstance(cell, str) and cell.startswith("[") and cell.endswith("]"):  # As NumPy prints numbers
         cell = cell[1:-1].split()
     entries = map(plain, cell) if isinstance(cell, list) else [cell]

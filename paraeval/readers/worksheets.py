@@ -8,7 +8,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import IO, Any
 
 import openpyxl
 from openpyxl.cell.read_only import ReadOnlyCell
@@ -17,9 +17,9 @@ from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
 
 from paraeval.core.errors import InputError
-from paraeval.core.spools import spooled
-from paraeval.readers.cells import FaultyCell
-from paraeval.readers.grids import Row
+from paraeval.core.store import Store, in_batches
+from paraeval.readers.cells import ShownCell
+from paraeval.readers.delimited import CellRow
 
 # A workbook is a zip file of XML, which real data makes about ten times larger.
 _MOST_GROWTH = 100
@@ -29,6 +29,7 @@ _COLUMNS_KEPT_IF_EMPTY = 30
 _CALCULATION = re.compile(r'\b[A-Z]{1,3}\$?\d+\b|^=(?:[\w.]+\(|")')
 _FORMAT_MARKUP = re.compile(r'\[\$([^-\]]*)[^\]]*\]|\[[^\]]*\]|[_*].|["\\]')
 _NUMBER_FORMAT = re.compile(r"(?P<before>[^#0]*)(?P<whole>[#0,]+)(?:\.(?P<decimals>0*)#*)?(?P<after>[^#0]*)")
+_BLANK = ShownCell("")
 
 _SparseRow = tuple[int, dict[int, str]]
 """A row's number, and its filled cells by their column's."""
@@ -54,20 +55,20 @@ class _Parser(WorkSheetParser):  # type: ignore[misc]
         return cell
 
 
-def read_sheets(name: str, data: bytes) -> dict[str, Sequence[Row]]:
+def read_sheets(name: str, file: IO[bytes]) -> dict[str, Sequence[CellRow]]:
     """The visible sheets that hold anything, by title. All rows of a sheet have the same number of cells."""
-    allowance = max(_ALWAYS_ALLOWED, _MOST_GROWTH * len(data))
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+    allowance = max(_ALWAYS_ALLOWED, _MOST_GROWTH * file.seek(0, io.SEEK_END))
+    with zipfile.ZipFile(file) as archive:
         if (unpacked := sum(part.file_size for part in archive.infolist())) > allowance:
             raise _too_large(name, f"unpacks to {unpacked // 10**6} MB")
         is_stale = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
     sheets = {}
-    for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True).worksheets:
+    for sheet in openpyxl.load_workbook(file, read_only=True).worksheets:
         if sheet.sheet_state != "visible":
             continue
         with sheet._get_source() as source:
             parser = _Parser(sheet, source, is_stale=is_stale)
-            rows = spooled(_filled_rows(name, sheet, parser, _MOST_SHARING * allowance))
+            rows = Store(in_batches(_filled_rows(name, sheet, parser, _MOST_SHARING * allowance)))
         if rows:
             merges = parser.merged_cells.mergeCell if parser.merged_cells else ()
             sheets[sheet.title] = _grid(name, rows, merges, allowance)
@@ -87,11 +88,12 @@ def _filled_rows(name: str, sheet: Any, parser: _Parser, most_characters: int) -
         characters += sum(map(len, texts.values()))
         if characters > most_characters:
             raise _too_large(name, f"holds over {most_characters // 10**6} million characters")
+        parser.row_dimensions.clear()  # It would keep the height of every row.
         if texts:
             yield number, texts
 
 
-def _grid(name: str, rows: Sequence[_SparseRow], merges: Iterable[Any], most_cells: int) -> Sequence[Row]:
+def _grid(name: str, rows: Sequence[_SparseRow], merges: Iterable[Any], most_cells: int) -> Sequence[CellRow]:
     """Empty columns near the start stay, since a flag may count them."""
     filled = {column for _, texts in rows for column in texts}
     columns = sorted(filled.union(range(1, min(max(filled), _COLUMNS_KEPT_IF_EMPTY) + 1)))
@@ -99,15 +101,15 @@ def _grid(name: str, rows: Sequence[_SparseRow], merges: Iterable[Any], most_cel
     if last_row * len(columns) > most_cells:
         raise _too_large(name, f"has cells as far out as {get_column_letter(columns[-1])}{last_row}")
 
-    def dense() -> Iterator[Row]:
+    def dense() -> Iterator[CellRow]:
         previous, _ = rows[0]
         for number, texts in _unmerged(rows, merges):
             for blank in range(previous + 1, number):
-                yield blank, [""] * len(columns)
-            yield number, [texts.get(column, "") for column in columns]
+                yield blank, [_BLANK] * len(columns)
+            yield number, [texts.get(column, _BLANK) for column in columns]
             previous = number
 
-    return spooled(dense())
+    return Store(in_batches(dense()))
 
 
 def _unmerged(rows: Iterable[_SparseRow], merges: Iterable[Any]) -> Iterator[_SparseRow]:
@@ -125,16 +127,20 @@ def _unmerged(rows: Iterable[_SparseRow], merges: Iterable[Any]) -> Iterator[_Sp
 def _text(cell: Any) -> str:
     value = cell.value
     if cell.data_type == "e":
-        return FaultyCell(value, "a spreadsheet's error", "Repair the cell, or remove the row.")
+        return ShownCell(value, value, fault="a spreadsheet's error. Repair the cell, or remove the row.")
     # pandas stores any text that starts with = as a formula. One that calculates nothing is such a text.
     if cell.data_type == "f" and (value == "=" or _CALCULATION.search(value)):
         fix = "Open the workbook in a spreadsheet and save it, or if this is a text, give the table as CSV."
-        return FaultyCell(value, "a formula with no saved value", fix)
+        return ShownCell(value, value, fault=f"a formula with no saved value. {fix}")
+    if isinstance(value, str):
+        return str(unescape(value))
     if isinstance(value, datetime.datetime | datetime.time):
-        return _moment(value, cell.number_format)
-    if type(value) in (int, float) and cell.has_style:
-        return _number(value, cell.number_format)
-    return str(unescape(str(value)))
+        shown = _moment(value, cell.number_format)
+    elif type(value) in (int, float) and cell.has_style:
+        shown = _number(value, cell.number_format)
+    else:
+        shown = str(value)
+    return ShownCell(shown, value, cell.number_format)
 
 
 def _moment(value: datetime.datetime | datetime.time, number_format: str) -> str:

@@ -44,7 +44,11 @@ class Tally:
 
     @classmethod
     def of(cls, findings: Iterable[Findings]) -> Tally:
-        alike = collections.Counter(each.kinds for each in findings)
+        return cls.of_kinds(collections.Counter(each.kinds for each in findings))
+
+    @classmethod
+    def of_kinds(cls, alike: collections.Counter[tuple[Kind, ...]]) -> Tally:
+        """`alike` counts the predictions that have just these kinds."""
         kinds: collections.Counter[str] = collections.Counter()
         for together, count in alike.items():
             kinds.update({kind.value: count for kind in together})

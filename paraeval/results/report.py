@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -113,10 +113,8 @@ class Report(Mapping[str, Result]):
                 The rows of a DataFrame or Series keep their index.
         """
         segments = segments_of(self)
-        carried = Carried.beside(segments.columns, [self._corpus])
-        columns = [*segments.columns, *carried.names.values()]
-        frame = as_frame(segments.rows(carried), columns, self._corpus, self._corpus.input_order)
-        return frame.astype(dict.fromkeys(self, float))
+        table = segments.table(Carried.beside(segments.columns, [self._corpus]))
+        return as_frame(table, self._corpus, self._corpus.input_order)
 
     @functools.cached_property
     def sentences(self) -> pandas.DataFrame:
@@ -126,9 +124,8 @@ class Report(Mapping[str, Result]):
         item has several. The rows of a DataFrame or Series keep their index. The report must have the metric `filter`.
         """
         graded = numbered(Segments(self._corpus, {"sentences": sentences_of(self)}).rows(Carried({})))
-        columns, rows = sentence_table(graded)
         predictions = self._corpus.input_order.repeat([len(each.sentences) for each in graded])
-        return as_frame(rows, columns, self._corpus, predictions)
+        return as_frame(sentence_table(graded), self._corpus, predictions)
 
 
 def corpus_of(report: Report) -> Corpus:
@@ -161,9 +158,9 @@ def _learned(report: Report) -> list[Scored]:
 
 def segments_of(report: Report) -> Segments:
     """The columns of results in `--segments` and `Report.to_frame`."""
-    results: dict[str, Sequence[Any]] = {}
-    for name, result in report.items():
-        results[name] = list(map(or_none, scored_of(result).segments.tolist()))
+    results: dict[str, Iterable[Any]] = {
+        name: map(or_none, scored_of(result).segments) for name, result in report.items()
+    }
     if (findings := findings_of(report)) is not None:
         results["problems"] = [each.text for each in findings]
-    return Segments(corpus_of(report), results)
+    return Segments(corpus_of(report), results, scores=list(report))

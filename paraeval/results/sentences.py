@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from paraeval.filter.problems import describe
 from paraeval.results import explanations
 from paraeval.results.scored import Scored
-from paraeval.results.segments import Row
+from paraeval.results.segments import Row, RowTable
 from paraeval.text.normalize import normalize_corpus
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def sentences_in(scored: Scored) -> list[list[Sentence]]:
     """For each prediction that the Filter has `scored`, item after item. One that `--pick` left out has none."""
     metric = cast("Filter", scored.metric)
     corpus = normalize_corpus(scored.corpus, metric.settings.normalize)
-    pairs = [item.keeping([seat]) for item in corpus.items for seat in range(len(item.predictions))]
+    pairs = [item.keeping([position]) for item in corpus.items for position in range(len(item.predictions))]
     texts = [(pair.source or "", pair.predictions[0]) for pair in pairs]
     findings = explanations.findings([scored], counted_only=False)
     found: list[list[Sentence]] = [[] for _ in pairs]
@@ -91,7 +91,7 @@ def numbered(segments: Iterable[Row]) -> list[Graded]:
     return graded
 
 
-def sentence_table(graded: Sequence[Graded]) -> tuple[list[str], Iterator[Row]]:
+def sentence_table(graded: Sequence[Graded]) -> RowTable:
     """The columns and rows. `system` and `candidate` are there only where there are several."""
     system = ["system"] if len({each.system for each in graded}) > 1 else []
     candidate = ["candidate"] if any(each.candidate for each in graded) else []
@@ -102,4 +102,4 @@ def sentence_table(graded: Sequence[Graded]) -> tuple[list[str], Iterator[Row]]:
             for sentence in each.sentences:
                 yield {column: getattr(each, column) for column in owner} | sentence._asdict()
 
-    return [*owner, *Sentence._fields], rows()
+    return RowTable([*owner, *Sentence._fields], rows(), {"score": float})

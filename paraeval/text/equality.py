@@ -7,6 +7,7 @@ Case, tokenisation, English contractions and ordinary punctuation make no differ
 from __future__ import annotations
 
 import functools
+import re
 import unicodedata
 
 import regex
@@ -64,18 +65,43 @@ _TOKEN = regex.compile(
 )
 _LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 
+# Most words are read alike whatever stands beside them, so their keys can be remembered. Numbers are not, if they
+# start the text, as a list's do, or if only marks part them from another.
+_ORDINARY_WORD = re.compile(r"""["(]?(?!n't)[a-z]+(?:['-][a-z]+)*[,.?!;:")]*|[0-9]+[,.?!;:]*|[,.?!;:]+""")
+_TWO_NUMBERS = re.compile(r"[0-9] [0-9]")
+_REMEMBERED_WORDS = 100_000
 
-@functools.lru_cache(maxsize=1 << 13)
+
 def key(text: str) -> str:
     """What equal texts have in common. A text of punctuation alone is equal only to itself.
 
     >>> key("It's -5°, isn't it?")
     'it is - 5 ° is not it'
     """
+    keys = list(map(_key_of_word, text.split()))
+    if None not in keys:
+        joined = " ".join(filter(None, keys))
+        if joined[:1].isalpha() and not _TWO_NUMBERS.search(joined):
+            return joined
+    return _key_of_any(text)
+
+
+@functools.cache
+def _key_of_word(word: str) -> str | None:
+    if _key_of_word.cache_info().currsize > _REMEMBERED_WORDS:  # A cache with a size of its own takes twice as long.
+        _key_of_word.cache_clear()
+    return _spelled_out(word.lower()) if word.isascii() and _ORDINARY_WORD.fullmatch(word.lower()) else None
+
+
+def _key_of_any(text: str) -> str:
     plain = text if text.isascii() else _in_plain_characters(text)
     plain = normalize.unquote(normalize.detokenize(normalize.merge_subwords(plain))).casefold()
+    return _spelled_out(plain) or text.strip()
+
+
+def _spelled_out(plain: str) -> str:
     plain = _CONTRACTION.sub(lambda match: _SPELLED_OUT[match[0]], plain)
-    return " ".join(_TOKEN.findall(_WITHIN_A_WORD.sub("", plain))) or text.strip()
+    return " ".join(_TOKEN.findall(_WITHIN_A_WORD.sub("", plain)))
 
 
 def is_copy(source: str, prediction: str) -> bool:
@@ -88,7 +114,11 @@ def is_copy(source: str, prediction: str) -> bool:
 
 def is_empty(text: str) -> bool:
     """Whether a text has no letter or digit."""
-    return not _LETTER_OR_DIGIT.search(key(text))
+    return is_empty_key(key(text))
+
+
+def is_empty_key(key: str) -> bool:
+    return not (key[:1].isalnum() or _LETTER_OR_DIGIT.search(key))
 
 
 def _in_plain_characters(text: str) -> str:

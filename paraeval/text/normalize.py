@@ -8,9 +8,8 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from paraeval.core.corpus import Corpus
+from paraeval.core.corpus import Corpus, Item
 from paraeval.core.errors import unknown
-from paraeval.core.spools import spooled
 
 # The zero-width joiners are left alone: Persian, Indic scripts and emoji are spelled with them.
 INVISIBLE = "\u200b\u2060\ufeff\u00ad\u200e\u200f"
@@ -115,12 +114,12 @@ def normalize_corpus(corpus: Corpus, steps: Sequence[str]) -> Corpus:
     if not steps:
         return corpus
     apply = functools.lru_cache(maxsize=4096)(lambda text: normalize(text, steps))
-    items = spooled(
-        item._replace(
+
+    def of_item(item: Item) -> Item:
+        return item._replace(
             predictions=tuple(map(apply, item.predictions)),
             source=item.source and apply(item.source),
             references=tuple(filter(None, map(apply, item.references))),
         )
-        for item in corpus.items
-    )
-    return replace(corpus, items=items)
+
+    return corpus.changed(lambda batch: replace(batch, items=list(map(of_item, batch.items))))

@@ -15,8 +15,8 @@ from hypothesis import given, strategies
 
 import paraeval
 from paraeval.core.corpus import Item
-from paraeval.engine import compute, streaming
-from paraeval.engine.shards import Part, cut
+from paraeval.engine import compute
+from paraeval.engine.compute import ShardPart, cut
 from tests.harness.support import labelled, small_grid
 from tests.support import EXAMPLES, ROOT, example, near
 
@@ -26,7 +26,7 @@ ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-ch
 
 @given(strategies.lists(strategies.integers(1, 30), min_size=1, max_size=3), strategies.integers(1, 400))
 def test_shards_hold_every_item_once_and_in_order(counts, characters):
-    parts = [Part([], [Item((str(at),)) for at in range(count)]) for count in counts]
+    parts = [ShardPart([], [Item((str(at),)) for at in range(count)]) for count in counts]
     shards = list(cut(parts, characters))
     assert [[item for shard in shards for item in shard[at].items] for at in range(len(parts))] == [
         part.items for part in parts
@@ -45,7 +45,7 @@ def test_local_workers_give_the_same_scores(monkeypatch):
 
 
 def test_filter_in_local_workers_writes_the_same_rows(run, monkeypatch):
-    monkeypatch.setattr(streaming, "BLOCK_CHARACTERS", 600)
+    monkeypatch.setattr(compute, "LEXICAL_CHARACTERS", 600)
     command = f"filter {EXAMPLES}/candidates.jsonl --by bleu"
     assert run(f"{command} --jobs 2").rows == run(command).rows != []
 

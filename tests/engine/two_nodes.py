@@ -16,7 +16,8 @@ import ray
 
 from paraeval.cli import console
 from paraeval.cli.main import main
-from paraeval.engine import compute, streaming
+from paraeval.core import store
+from paraeval.engine import compute
 
 HEAD, WORKER = "10.77.0.1", "10.77.0.2"
 ADDRESS = f"{HEAD}:6379"
@@ -92,7 +93,8 @@ def observe(examples):
     selecting = ["filter", f"{examples}/candidates.jsonl", "--top", "2"]
     seen = {"score": scores(), "score on ray": scores("--ray", ADDRESS), "killed": []}
     seen["filter"] = paraeval(*selecting)
-    streaming.BLOCK_CHARACTERS = 600  # Several blocks, and with the cache on several rounds in each.
+    store.BATCH_BYTES = 600  # Several batches
+    store._VALUES_FOR_EACH_MEASURED = 2
     with ray.init(ADDRESS):
         actors = len(ray._private.state.actors())
         seen["filter on ray"] = paraeval(*selecting, "--ray", ADDRESS, cache=True)

@@ -130,8 +130,8 @@ def test_results_show_as_tables_in_which_text_stays_text():
 @pytest.mark.parametrize(
     ("function", "keywords", "message"),
     [
-        ("select", {"top": 0}, "top must be a whole number"),
-        ("select", {"min": "3"}, "ordinary numbers"),
+        ("select", {"top": 0}, "top cannot be 0"),
+        ("select", {"min": "3"}, "min takes a number"),
         ("select", {"by": "rouge-l"}, "rouge-l needs references"),
         ("select", {"by": "group-bleu"}, "needs only a source"),
         ("select", {"pick": "first"}, "no part"),

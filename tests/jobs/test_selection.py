@@ -10,7 +10,8 @@ from hypothesis import given, strategies
 
 import paraeval
 from paraeval.core.corpus import MAX_CHARACTERS
-from paraeval.jobs.candidates import Candidate, Rules, rank
+from paraeval.jobs.configuration import Setup
+from paraeval.jobs.selector import Candidate, Rules, Selector
 from tests.chat_server import MODEL, error
 from tests.release.test_133feb6 import STORED
 from tests.support import EXAMPLES, data, near
@@ -67,6 +68,15 @@ def test_every_candidate_is_kept_or_rejected_with_a_reason(kept, tmp_path):
         MIDDLE: "beyond-top",
         FAR: "below-min",
     }
+
+
+def test_the_selector_gives_each_sources_best_first():
+    selector = Selector("bleu", Rules(top=2), Setup())
+    best_first, none = selector([SOURCE, "b"], [[FAR, SOURCE, MIDDLE, NEAR], []])
+    assert [(each.text, each.score) for each in best_first] == [
+        (text, near(sacrebleu.sentence_bleu(text, [SOURCE]).score)) for text in (NEAR, MIDDLE)
+    ]
+    assert (none, selector([], [])) == ([], [])
 
 
 def test_ties_keep_the_inputs_order(kept):
@@ -128,8 +138,7 @@ def test_the_order_of_duplicates_does_not_decide_which_stay(data):
 
     def kept_of(order):
         group = [Candidate(index, text, scores[text]) for index, text in enumerate(order)]
-        rank(group, "a c", Rules(min=1, max=2), higher_is_better=True)
-        return {candidate.text for candidate in group if not candidate.reason}
+        return {candidate.text for candidate in Selector("bleu", Rules(min=1, max=2), Setup()).choose("a c", group)}
 
     assert kept_of(scores) == kept_of(data.draw(strategies.permutations(list(scores))))
 
@@ -182,6 +191,7 @@ def test_a_users_own_filter_has_its_own_scale_and_no_default_bound(run, write):
 def test_a_score_of_only_the_start_keeps_nothing():
     class Cutting(paraeval.Metric):
         name = "cutting"
+        columns = ("total", "count", "truncated")
 
         def statistics(self, batch):
             return self.mean_rows([1] * len(batch.predictions), [text == FAR for text in batch.predictions])
@@ -259,7 +269,7 @@ def test_an_error_while_scoring_names_the_items_own_place():
             return self.mean_rows([0] * len(batch.predictions))
 
         def prepare(self, corpus, models):
-            raise paraeval.InputError(corpus.locate("predictions", 0))
+            raise paraeval.InputError(corpus.locate("predictions", 1))
 
     with pytest.raises(paraeval.InputError, match=r"predictions\[1\]"):
         paraeval.select([SOURCE, NEAR], sources=[SOURCE, SOURCE], by=Locating)
@@ -321,7 +331,7 @@ def test_the_filter_is_the_default_and_its_output_can_be_scored(run):
     [
         ("--keep slot", "Did you mean 'slots'"),
         ("--top 0", "--top"),
-        ("--min nan", "ordinary numbers"),
+        ("--min nan", "--min cannot be nan"),
         ("--min 4 --max 3", "Swap"),
         ("--min 70", "filter is at most 5"),
         ("--by judge --min 6", "judge is at most 5"),

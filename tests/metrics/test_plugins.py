@@ -89,7 +89,7 @@ def test_named_columns_reach_the_score_the_segments_the_interval_and_the_warning
 
 
 def test_a_plugins_own_third_column_is_not_truncation():
-    kind = metric(lambda self, batch: np.ones((2, 3)), uses_model=True)
+    kind = metric(lambda self, batch: np.ones((2, 3)), columns=("total", "count", "more"), uses_model=True)
     with warnings.catch_warnings():
         warnings.simplefilter("error", ParaevalWarning)
         assert scored(kind).score == 1
@@ -102,7 +102,7 @@ def test_truncation_given_to_mean_rows_is_announced_from_the_cache_too(install):
         calls.append(batch)
         return self.mean_rows([1, 2], [True, False])
 
-    name = install(metric(truncating, uses_model=True))
+    name = install(metric(truncating, columns=("total", "count", "truncated"), uses_model=True))
     for _ in range(2):
         with pytest.warns(ParaevalWarning, match="only the start of the text for 1 prediction"):
             scored(name, cache=True)
@@ -110,7 +110,7 @@ def test_truncation_given_to_mean_rows_is_announced_from_the_cache_too(install):
 
 
 def test_a_score_of_only_the_start_of_a_text_passes_no_gate_and_earns_no_reward(install, run, write):
-    kind = metric(lambda self, batch: self.mean_rows([4, 3], [True, False]))
+    kind = metric(lambda self, batch: self.mean_rows([4, 3], [True, False]), columns=("total", "count", "truncated"))
     name = install(kind)
     write("pairs.jsonl", [{"source": "a cat", "prediction": text} for text in ("one kitten", "some feline")])
     outcome = run(f"score pairs.jsonl -m {name} --require '{name}>=1'")

@@ -10,7 +10,7 @@ from paraeval import InputError
 from paraeval.core.corpus import Corpus, Item, Parses, Tree
 from paraeval.core.settings import Settings
 from paraeval.engine import compute
-from paraeval.engine.evaluation import Evaluator, Resources
+from paraeval.engine.evaluation import Evaluator
 from paraeval.metrics import registry
 from paraeval.results.report import scored_of
 from tests.support import ROOT, S1, SMALL, example, near
@@ -38,7 +38,7 @@ def corpus(order):
 
 def evaluator(name):
     small = {f"{name}.model": SMALL["model"]} if name in ("eacs", "gms", "parascore", "bert-ibleu") else {}
-    return Evaluator([name], Settings(**SMALL), small, Resources())
+    return Evaluator([name], Settings(**SMALL, options=small))
 
 
 @pytest.mark.parametrize("name", [name for name in registry.names() if not registry.metric_class(name).uses_endpoint])

@@ -10,9 +10,8 @@ import pytest
 from hypothesis import given, strategies
 
 from paraeval import InputError
-from paraeval.output.cells import as_json
-from paraeval.output.rows import render_rows, write_rows
-from paraeval.readers.frames import read_corpus
+from paraeval.output.rows import as_json, render_rows, write_rows
+from paraeval.readers.inputs import read_corpus
 from tests.support import S1, S2
 
 READERS = {

@@ -6,7 +6,7 @@ import pytest
 import sacrebleu
 
 from paraeval.readers.diagnostics import diagnose
-from paraeval.readers.frames import read_corpus
+from paraeval.readers.inputs import read_corpus
 from paraeval.text.tokenizers import word_tokenizer
 from tests.support import S1, S2, near
 

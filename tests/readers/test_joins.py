@@ -9,7 +9,7 @@ from hypothesis import given, strategies
 
 from paraeval import InputError, ParaevalWarning
 from paraeval.core.corpus import Item
-from paraeval.readers.frames import read_corpus
+from paraeval.readers.inputs import read_corpus
 
 pytestmark = pytest.mark.filterwarnings("error::paraeval.ParaevalWarning")
 

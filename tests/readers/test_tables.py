@@ -244,10 +244,8 @@ def test_a_path_into_nested_json_and_a_failed_request(read, path, expected):
 
 
 def test_other_cells_may_be_long_or_odd(read):
-    digits = "7" * 5000
-    with pytest.warns(ParaevalWarning, match="line 1: half of a surrogate pair"):
-        corpus = read("p.txt", [f'{{"prediction": "a", "n": {digits}, "k\\ud83d": ["v\\ud83d"]}}'] * 2)
-    assert corpus.columns[0] == {"n": digits, "k\\ud83d": ["v\\ud83d"]}
+    corpus = read("p.txt", [f'{{"prediction": "a", "n": {7**90}, "k\\ud83d": ["v\\ud83d"]}}'] * 2)
+    assert corpus.columns[0] == {"n": 7**90, "k\ud83d": ["v\ud83d"]}
     limit = csv.field_size_limit()
     assert len(read("p.csv", "prediction,log\na," + "b" * 200_000).columns[0]["log"]) == 200_000
     assert csv.field_size_limit() == limit

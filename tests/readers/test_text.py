@@ -51,11 +51,13 @@ def test_standard_input_reads_like_a_file(run, expected, monkeypatch):
     assert "one file only" in run("score - -r -").error
 
 
-def test_windows_1252_needs_its_flag_and_leaves_utf8_files_alone(run, write, expected):
+def test_windows_1252_needs_its_flag_which_leaves_marked_files_alone(run, write, expected):
     write("p.txt", f"plain\n{CLEAN}".encode("cp1252"))
     assert "p.txt, line 2: not valid UTF-8" in run(COMMAND).error
     assert "--encoding" in run(COMMAND).error
     write("p.txt", CLEAN.encode("cp1252"))
+    assert "read in another encoding" in run(f"{COMMAND} --encoding cp1252").err
+    write("r.txt", "\n".join(REFERENCES).encode("utf-8-sig"))
     assert run(f"{COMMAND} --encoding cp1252").scores == expected
 
 
@@ -76,16 +78,16 @@ def test_what_is_not_text_is_refused(run, write, expected, content, message):
 
 
 @pytest.mark.parametrize("encoding", ["cp1251", "gbk", "iso2022-jp", "utf-16-le", "utf-16", "koi8-r", "mac-croatian"])
-@given(strategies.text("a \nя日ž!", max_size=12))  # No bytes of these spell valid UTF-8 by chance.
-def test_a_named_encoding_is_obeyed_and_never_garbles_unicode(encoding, ending):
+@given(strategies.text("a \nя日ž!", max_size=12))
+def test_a_named_encoding_is_obeyed_and_never_garbles_a_marked_file(encoding, ending):
     text = ("plain line\n" * 60 + ending + ".").encode(encoding, "ignore").decode(encoding)
-    for stored in (encoding, "utf-8", "utf-8-sig", "utf-16", "utf-32"):
+    for stored in (encoding, "utf-8-sig", "utf-16", "utf-32"):
         assert decode_lines(text.encode(stored), "p.txt", encoding) == text.split("\n")
 
 
 def test_a_path_is_never_scored_as_text(run, expected):
     assert "nowhere.txt does not exist" in run("score nowhere.txt -r r.txt").error
-    assert "Cannot read ." in run("score . -r r.txt").error
+    assert "holds no file" in run("score 'no*.txt' -r r.txt").error
 
 
 def test_a_file_marked_as_utf8_is_never_read_in_another_encoding(run, write, expected):

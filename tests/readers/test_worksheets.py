@@ -9,7 +9,7 @@ import pandas
 import pytest
 
 from paraeval import InputError
-from paraeval.readers.frames import read_corpus
+from paraeval.readers.inputs import read_corpus
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 import paraeval
 from paraeval.core.corpus import Corpus, Item
 from paraeval.core.settings import Settings
-from paraeval.engine.evaluation import Evaluator, Resources
+from paraeval.engine.evaluation import Evaluator
 from paraeval.results.gate import Requirement, failures
 from paraeval.results.resampling import Resampling
 from paraeval.results.summary import summarise
@@ -26,7 +26,7 @@ def reports(*systems):
         Corpus(name, [Item((str(score),), f"source {index}") for index, score in enumerate(scores)])
         for name, scores in systems
     ]
-    return Evaluator([Number], Settings(), {}, Resources()).evaluate(corpora)
+    return Evaluator([Number], Settings()).evaluate(corpora)
 
 
 def comparisons(summary):

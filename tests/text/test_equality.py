@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from hypothesis import given, strategies
 
@@ -88,3 +90,10 @@ def test_selection_and_copy_rate_agree():
     rates = paraeval.score(predictions, sources=sources, metrics="copy-rate", lang="en")["copy-rate"].segments
     assert [number for number, rate in enumerate(rates) if rate] == copies
     assert paraeval.select(predictions, sources=sources, by="jaccard", lang="en").rejected["item"].tolist() == copies
+
+
+def test_the_shortcut_for_ordinary_words_gives_the_key_that_the_rules_do():
+    words = """a b It U S s 1 25 n't don't dont it's Kim's cannot I'm 's re-do "a (b " ) - ' . , ? ! : ;""".split()
+    chance = random.Random(0)
+    texts = ["".join(chance.choices([*words, *" " * 20], k=chance.randint(1, 9))) for _ in range(10_000)]
+    assert list(map(equality.key, texts)) == list(map(equality._key_of_any, texts))

@@ -9,10 +9,9 @@ import sacrebleu
 
 import paraeval
 from paraeval.core.corpus import Item
-from paraeval.core.spools import on_disk
 from paraeval.engine.compute import Job
 from paraeval.jobs.configuration import configure
-from paraeval.readers.frames import read_corpus
+from paraeval.readers.inputs import read_corpus
 from paraeval.text.languages import detect_language, named_language
 from tests.support import S1, S2, near
 
@@ -122,9 +121,8 @@ def test_rows_name_their_own_language(write):
     ]
     assert [item.lang for item in read_corpus(pandas.DataFrame(rows)).items] == ["pt", "de", None]
     assert [item.lang for item in read_corpus(list("abcd"), sources=rows).items] == ["pt", "de", "pt", None]
-    with on_disk():
-        corpus = read_corpus(write("rows.jsonl", rows))
-        assert [item.lang for item in corpus.items] == ["pt", "de", None]
+    corpus = read_corpus(write("rows.jsonl", rows))
+    assert [item.lang for item in corpus.items] == ["pt", "de", None]
     assert corpus.columns[0] == {"Language": "pt-BR"}
     settings = configure().in_language_of([read_corpus(rows[:1])]).settings
     assert (settings.lang, settings.lang_given) == ("pt", False)
@@ -139,4 +137,4 @@ def test_programming_languages_and_pivots_are_only_carried(values):
 def test_a_rows_language_is_part_of_its_cache_key():
     (metric,) = configure().evaluator(["self-bleu"]).metrics([])
     items = [Item((S1,), S2, lang=lang) for lang in (None, "de", "pt")]
-    assert len(set(Job(metric, "signature", items)._keys(items))) == 3
+    assert len(set(Job(metric, "signature")._keys(items))) == 3

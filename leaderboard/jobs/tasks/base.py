@@ -21,8 +21,7 @@ from paraeval.core.arrays import Array
 from paraeval.core.corpus import Corpus, Item, clean_all
 from paraeval.core.errors import InputError, ModelError, ParaevalError, counted
 from paraeval.core.settings import Settings
-from paraeval.engine.evaluation import Evaluator
-from paraeval.engine.signatures import sign
+from paraeval.engine.evaluation import Evaluator, sign
 from paraeval.jobs import baselines
 from paraeval.jobs.configuration import Setup
 from paraeval.metrics import registry

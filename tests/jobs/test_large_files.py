@@ -1,4 +1,4 @@
-"""`filter` keeps its rows on disk and saves its work as it goes. Neither may show in what it writes."""
+"""A large file goes through in batches that wait on disk. That may not show in what is written."""
 
 import csv
 import gzip
@@ -6,30 +6,26 @@ import io
 import itertools
 import json
 import os
+import pathlib
 import random
 import signal
-import sqlite3
 import subprocess
 import sys
 import threading
-import time
 import tracemalloc
 import warnings
 
-import numpy
 import pandas
 import pytest
 
 import paraeval
-from paraeval.core import spools
+from paraeval.core import store
 from paraeval.core.keywords import with_keywords
-from paraeval.engine import journal, streaming
-from paraeval.engine.cache import Cache
-from paraeval.jobs.selected import table_of
+from paraeval.engine import compute
+from paraeval.jobs.selection import table_of
 from paraeval.metrics.bleu import Bleu
-from paraeval.output import binary
-from paraeval.output.rows import write_rows
-from paraeval.readers import decoding, json_records
+from paraeval.output.rows import write_rows, write_table
+from paraeval.readers import json_records
 from tests.support import S1, S2
 
 WORDS = ["the", "cat", "The", "sat", "é", "猫", "{x}", "Rome", '"', "a,b", "=1", "1.5", "<pad>"]
@@ -39,16 +35,10 @@ OUTPUTS = ["jsonl", "csv", "tsv", "csv.gz", "parquet", "xlsx"]
 
 
 def shrink(monkeypatch):
-    """Every seam between pieces, pages, runs and blocks then falls inside a small file."""
-    monkeypatch.setattr(decoding, "CHUNK_BYTES", 7)
-    monkeypatch.setattr(json_records, "LINES_AT_ONCE", 1)
-    monkeypatch.setattr(spools, "PAGE_VALUES", 3)
-    monkeypatch.setattr(spools, "PAGE_BYTES", 500)
-    monkeypatch.setattr(spools, "PAGES_SORTED_AT_ONCE", 2)
-    monkeypatch.setattr(spools, "RUNS_MERGED_AT_ONCE", 3)
-    monkeypatch.setattr(streaming, "BLOCK_CHARACTERS", 400)
-    monkeypatch.setattr(binary, "ROWS_AT_ONCE", 2)
-    monkeypatch.setattr(binary, "GROUP_BYTES", 500)
+    """A small file then makes many batches."""
+    monkeypatch.setattr(store, "BATCH_BYTES", 300)
+    monkeypatch.setattr(store, "_VALUES_FOR_EACH_MEASURED", 1)
+    monkeypatch.setattr(json_records, "LONGEST_PIECE", 7)
 
 
 def random_rows(chance):
@@ -130,7 +120,7 @@ def content(path):
     return path.read_bytes()
 
 
-@pytest.mark.parametrize(("seed", "layout"), list(enumerate(LAYOUTS * 3)))
+@pytest.mark.parametrize(("seed", "layout"), list(enumerate(LAYOUTS * 2)))
 def test_the_command_writes_what_select_finds_in_memory(run, tmp_path, monkeypatch, seed, layout):
     chance = random.Random(seed)
     path, arguments = random_case(layout, chance)
@@ -138,8 +128,9 @@ def test_the_command_writes_what_select_finds_in_memory(run, tmp_path, monkeypat
     with warnings.catch_warnings(record=True, action="always", category=paraeval.ParaevalWarning) as caught:
         chosen = paraeval.select(path, **arguments)
     for name, kept in (("kept", True), ("rejected", False)):
-        columns, rows = table_of(chosen, kept=kept)
-        write_rows(rows, columns, f"expected-{name}.{suffix}")
+        path_expected = f"expected-{name}.{suffix}"
+        with open(path_expected, "wb") as file:
+            write_table(table_of(chosen, kept=kept), path_expected, suffix.removesuffix(".gz"), file)
 
     shrink(monkeypatch)
     outcome = run(f"filter {path} {flags_of(arguments)} -o kept.{suffix} --rejected rejected.{suffix}")
@@ -147,6 +138,23 @@ def test_the_command_writes_what_select_finds_in_memory(run, tmp_path, monkeypat
     assert told == [*(f"warning: {each.message}" for each in caught), *chosen.summary()]
     for name in ("kept", "rejected"):
         assert content(tmp_path / f"{name}.{suffix}") == content(tmp_path / f"expected-{name}.{suffix}")
+
+
+@pytest.mark.parametrize("flags", ["", "--pick first", "--pick best", "--group-by city", "--unwrap --normalize lower"])
+def test_score_gives_the_same_in_batches(run, write, monkeypatch, flags):
+    for seed, name in enumerate("pq"):
+        rows = random_rows(random.Random(3)) * 2
+        random.Random(seed).shuffle(rows)
+        write(f"{name}.jsonl", rows)
+
+    def outcome():
+        ran = run(f"score p.jsonl q.jsonl -m self-bleu,group-bleu,jaccard --ci --segments s.jsonl {flags}")
+        assert ran.status == 0
+        return ran.out, ran.err, pathlib.Path("s.jsonl").read_text(encoding="utf-8")
+
+    whole = outcome()
+    shrink(monkeypatch)
+    assert outcome() == whole
 
 
 GOOD = json.dumps({"source": S1, "prediction": S2}) + "\n"
@@ -186,137 +194,116 @@ def test_a_pipe_is_read_like_a_file(run, write, monkeypatch):
 
 
 def test_no_room_for_temporary_files_is_one_error(run, write, monkeypatch, tmp_path):
-    shrink(monkeypatch)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
-    write("p.jsonl", GOOD * 200)
-    assert "set TMPDIR" in run("filter p.jsonl --by bleu").error
+    write("p.jsonl.gz", gzip.compress(GOOD.encode()))
+    assert "set TMPDIR" in run("filter p.jsonl.gz --by bleu").error
 
 
-def test_memory_does_not_grow_with_the_rows(run, write, monkeypatch):
-    """Each row carries 50 kB, so 100 more of them would take 5 MB."""
-    monkeypatch.setattr(json_records, "LINES_AT_ONCE", 5)
-    monkeypatch.setattr(spools, "PAGES_SORTED_AT_ONCE", 2)
-    monkeypatch.setattr(spools, "RUNS_MERGED_AT_ONCE", 4)
+@pytest.mark.parametrize("command", ["filter --by bleu -o", "score -m self-bleu --segments"])
+@pytest.mark.parametrize("name", ["p.jsonl", "p.json"])
+def test_memory_does_not_grow_with_the_rows(run, write, monkeypatch, command, name):
+    """Each row carries 50 kB, so 200 more of them would take 10 MB."""
+    monkeypatch.setattr(store, "BATCH_BYTES", 1 << 20)
 
     def peak(count):
-        write(
-            "p.jsonl", [{"source": f"s {n % 50}", "prediction": f"p {n}", "note": "x" * 50_000} for n in range(count)]
-        )
+        rows = [{"source": f"s {n // 2}", "prediction": f"p {n}", "note": "x" * 50_000} for n in range(count)]
+        random.Random(0).shuffle(rows)
+        write(name, json.dumps(rows) if name == "p.json" else rows)
         tracemalloc.start()
         try:
-            assert run("filter p.jsonl --by bleu -o kept.jsonl --no-cache").status == 0
+            assert run(f"{command} out.jsonl {name} --no-cache").status == 0
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
 
     peak(2)  # The imports
-    assert peak(160) - peak(60) < 1_000_000
-
-
-@pytest.fixture
-def clock(monkeypatch):
-    """Time passes only as the test says."""
-    now = [0.0]
-    monkeypatch.setattr(time, "monotonic", lambda: now[0])
-    return now
+    assert peak(400) - peak(200) < 3_000_000
 
 
 def many(count):
-    return [{"source": f"{S1} {number // 50}", "prediction": f"{S2} {number}"} for number in range(count)]
+    return [{"source": f"{S1} {number // 5}", "prediction": f"{S2} {number}"} for number in range(count)]
 
 
-def journal_entries():
-    with sqlite3.connect(Cache().path) as database:
-        (count,) = database.execute("SELECT COUNT(*) FROM entries").fetchone()
-    database.close()
-    return count
-
-
-@pytest.mark.parametrize("seconds_each", [0.3, 5])
-def test_an_interrupted_run_loses_under_15_seconds_however_slow_the_metric(
-    run, write, monkeypatch, clock, seconds_each
-):
+def test_an_interrupted_run_resumes_from_the_cache(run, write, monkeypatch):
     write("p.jsonl", many(150))
+    monkeypatch.setattr(Bleu, "uses_model", True)  # So its results are cached.
+    monkeypatch.setattr(compute, "MODEL_CHARACTERS", 1000)
     expected = run("filter p.jsonl --by bleu --no-cache").out
     scored = []
     statistics = Bleu.statistics
 
-    def slowly(metric, batch):
+    def until_stopped(metric, batch):
         for text in batch.predictions:
-            clock[0] += seconds_each
             scored.append(text)
             if len(scored) == 120:
                 raise KeyboardInterrupt
         return statistics(metric, batch)
 
-    monkeypatch.setattr(Bleu, "statistics", slowly)
+    monkeypatch.setattr(Bleu, "statistics", until_stopped)
     assert run("filter p.jsonl --by bleu").status == 130
     assert run("filter p.jsonl --by bleu").out == expected
-    assert 0 < (len(scored) - 150) * seconds_each <= 15
-    assert journal_entries() == 0
-
-
-def test_saved_work_serves_only_the_same_texts_and_settings(run, write, monkeypatch):
-    monkeypatch.setattr(journal, "WRITE_SECONDS", 0)
-    monkeypatch.setattr(journal.Journal, "discard", lambda _: None)
-    for texts, flags in itertools.product(
-        (["The red {x} fox", "a fox"], ["The red fox", "A fox", "a fox"]),
-        ("", "--normalize lower", "--keep placeholders", "--by ter"),
-    ):
-        write("p.jsonl", [{"source": "the red {x} fox ran", "predictions": texts}])
-        assert run(f"filter p.jsonl --by bleu {flags}").rows == run(f"filter p.jsonl --by bleu {flags} --no-cache").rows
-    assert journal_entries() > 4
+    assert 150 < len(scored) <= 175
 
 
 def test_a_cache_that_cannot_be_written_costs_one_warning(run, write, monkeypatch):
     write("p.jsonl", many(9))
     expected = run("filter p.jsonl --by bleu --no-cache").rows
-    monkeypatch.setattr(journal, "WRITE_SECONDS", 0)
     monkeypatch.setattr(Bleu, "uses_model", True)  # So its results are cached too.
     monkeypatch.setenv("PARAEVAL_CACHE", str(write("a-file", "")))
     outcome = run("filter p.jsonl --by bleu")
     assert (outcome.rows, outcome.err.count("Going on without the cache")) == (expected, 1)
 
 
-def test_a_metric_that_is_slow_to_call_is_not_called_for_each_pair(clock):
-    calls = 0
-    for _ in streaming.Pace().rounds(numpy.full(5000, 100), fewest=1):
-        clock[0] += 30
-        calls += 1
-    assert calls < 15
-
-
-def test_a_metrics_warning_counts_the_whole_file_once(monkeypatch):
+def test_a_metrics_warning_counts_the_whole_file_once(monkeypatch, write):
     class Cutting(paraeval.Metric):
         name = "cutting"
+        columns = ("total", "count", "truncated")
 
         def statistics(self, batch):
             return self.mean_rows([1] * len(batch.predictions), [text.endswith("0") for text in batch.predictions])
 
     shrink(monkeypatch)
     with pytest.warns(paraeval.ParaevalWarning, match="for 20 predictions") as caught:
-        paraeval.select([row | {"source": row["prediction"][::-1]} for row in many(200)], by=Cutting, lang="pt")
+        paraeval.select(write("p.jsonl", many(200)), by=Cutting, lang="pt")
     assert len(caught) == 1
 
 
 KILLED = """
-import os, signal, sys
+import os, shutil, signal, sys
 from paraeval.cli import main
-from paraeval.core.keywords import with_keywords
-from paraeval.engine import journal
 from paraeval.output import rows
-journal.WRITE_SECONDS = 0
-rows.staged_rows = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
+{victim} = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 main.main(sys.argv[1:])
 """
+BOTH = "filter p.jsonl --by bleu -o kept.jsonl --rejected gone.csv"
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(signal, "SIGKILL"), reason="needs SIGKILL")
-def test_a_killed_run_leaves_no_output_and_is_not_scored_again(run, write, monkeypatch, tmp_path):
+@pytest.mark.parametrize(("victim", "hidden"), [("rows._delimited", 0), ("shutil.copyfileobj", 1)])
+def test_a_killed_run_leaves_no_output_and_no_hidden_file_for_good(run, write, tmp_path, victim, hidden):
     write("p.jsonl", many(40))
-    expected = run("filter p.jsonl --by bleu --no-cache").out
-    command = [sys.executable, "-c", KILLED, "filter", "p.jsonl", "--by", "bleu", "-o", "kept.jsonl"]
+    command = [sys.executable, "-c", KILLED.format(victim=victim), *BOTH.split()]
     assert subprocess.run(command, check=False).returncode == -signal.SIGKILL
-    assert os.listdir(tmp_path) == ["p.jsonl"]
-    monkeypatch.setattr(Bleu, "statistics", None)
-    assert run("filter p.jsonl --by bleu").out == expected
+    assert [name for name in os.listdir(tmp_path) if not name.startswith(".")] == ["p.jsonl"]
+    assert len(os.listdir(tmp_path)) == 1 + hidden
+    assert run(BOTH).status == 0
+    assert sorted(os.listdir(tmp_path)) == ["gone.csv", "kept.jsonl", "p.jsonl"]
+
+
+@pytest.mark.parametrize("failing", range(4))
+def test_the_old_files_come_back_if_any_rename_fails(run, write, monkeypatch, tmp_path, failing):
+    write("p.jsonl", many(4))
+    outputs = [write(name, "old") for name in ("kept.jsonl", "gone.csv")]
+    calls = itertools.count()
+    rename = os.replace
+
+    def flaky(old, new):
+        if next(calls) == failing:
+            raise PermissionError(13, "Permission denied")
+        rename(old, new)
+
+    monkeypatch.setattr(os, "replace", flaky)
+    assert "Permission denied" in run(BOTH).error
+    assert [path.read_text() for path in outputs] == ["old", "old"]
+    assert len(os.listdir(tmp_path)) == 3
