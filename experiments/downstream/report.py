@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from experiments.downstream import search, tasks, testing
 from experiments.tables import show
-from harness.downstream.recipes import ALL, BASE, FILTER, RANDOM, Choice
-from paraeval.output import grid
+from harness.downstream.config import ALL, BASE, FILTER, RANDOM, FilterRules
+from paraeval.output import text_table
 
 _ARMS = (BASE, ALL, RANDOM, FILTER, testing.MEANING)
 
@@ -42,11 +42,11 @@ def _show_search() -> None:
     stored = tasks.load(search.NAME)
     rows = [[arm, *stored[arm].values(), "", ""] for arm in (BASE, ALL)]
     for recipe in stored["recipes"]:
-        flags = search.flags(Choice(**recipe["choice"]))
+        flags = search.flags(FilterRules(**recipe["choice"]))
         rows.append([flags, *recipe[FILTER].values(), *recipe[RANDOM].values(), "yes" if recipe["qualifies"] else "no"])
     title = f"Dev accuracy. The winner is {search.flags(search.winner())}"
     show(title, ["Recipe", *stored[BASE], "random, mixed linear", "Qualifies"], rows, digits=1)
 
 
 def _interval(mean: float, interval: Sequence[float]) -> str:
-    return grid.number(mean, 1, "+") + grid.span(interval, 1)
+    return text_table.number(mean, 1, "+") + text_table.span(interval, 1)

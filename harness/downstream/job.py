@@ -2,26 +2,46 @@
 
 from __future__ import annotations
 
-import os
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from harness.downstream import experiment, report
-from harness.downstream.design import Design, ordered_arms, read_split
-from harness.downstream.experiment import Outcome, Plan
-from harness.downstream.recipes import ARMS, BERT, FILTER, SEEDS, Choice
-from harness.downstream.results import results
-from harness.downstream.verdict import verdict
-from harness.paraphrasing.recipes import Paraphrasing
-from harness.runs.progress import log
-from harness.runs.scheduler import Scheduler
-from harness.runs.settings import updated
-from paraeval.core.errors import InputError, unknown
-from paraeval.core.settings import parse_extra_body
-from paraeval.jobs.configuration import AnyPath, check_whole, configure, listed
-from paraeval.output.grid import FORMATS
+from harness.downstream import experiment, paraphrases, report
+from harness.downstream.classifiers import EmbeddingClassifier, FineTunedClassifier, LinearClassifier, SentenceVectors
+from harness.downstream.config import (
+    ARMS,
+    BEAMS,
+    BERT,
+    EMBEDDINGS,
+    FILTER,
+    LINEAR,
+    PARAPHRASED,
+    RANDOM,
+    SEEDS,
+    TUNING,
+    DownstreamConfig,
+    FilterRules,
+)
+from harness.downstream.experiment import Classifier, DownstreamPlan, DownstreamResult, FilterArm
+from harness.downstream.report import arm_results, verdict
+from harness.downstream.split import (
+    LABELLED_ROLES,
+    Size,
+    Split,
+    read_split,
+)
+from harness.paraphrasing.config import ParaphraseConfig
+from harness.paraphrasing.paraphraser import Paraphraser
+from harness.training.model import find
+from harness.training.runs import Scheduler, log
+from paraeval.core.corpus import Corpus, Item
+from paraeval.core.declarations import updated
+from paraeval.core.errors import InputError, ModelError, SettingError, unknown, warn
+from paraeval.jobs.configuration import AnyPath, Setup, configure
+from paraeval.output.text_table import FORMATS
+from paraeval.readers.files import Columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,10 +56,10 @@ class DownstreamCheck:
         verdict: One sentence on which arm to train on and by how much it wins, or that no gain is beyond the noise.
     """
 
-    def __init__(self, outcome: Outcome) -> None:
-        self._outcome = outcome
-        self.results = results(outcome)
-        self.signatures = list(outcome.signatures)
+    def __init__(self, result: DownstreamResult) -> None:
+        self._result = result
+        self.results = arm_results(result)
+        self.signatures = list(result.signatures)
         self.verdict = verdict(self.results)
 
     def to_frame(self) -> pd.DataFrame:
@@ -70,10 +90,10 @@ class DownstreamCheck:
         """
         import pandas as pd
 
-        plan = self._outcome.plan
+        plan = self._result.plan
         if arm not in plan.arms:
             raise InputError(f"The arm {arm!r} was not run. Choose from {', '.join(plan.arms)}.")
-        return pd.DataFrame(self._outcome.trials[plan.sizes[-1], arm].training_sets[0])
+        return pd.DataFrame(self._result.trials[plan.sizes[-1], arm].training_sets[0])
 
     def render(self, format: str = "table", digits: int = 2) -> str:
         """The table as the command prints it.
@@ -87,7 +107,7 @@ class DownstreamCheck:
         """
         if format not in FORMATS:
             raise unknown("format", format, FORMATS)
-        return report.render(self._outcome, self.results, format, digits)
+        return report.render(self._result, self.results, format, digits)
 
     def __repr__(self) -> str:
         return self.render()
@@ -96,11 +116,39 @@ class DownstreamCheck:
         return self.render("markdown")
 
 
-def carry_out(plan: Plan, scheduler: Scheduler) -> DownstreamCheck:
-    split = plan.split
+@dataclass(frozen=True)
+class DownstreamRequest:
+    """`tuning` has the classifier's settings that were given. `asking` counts if there are no `paraphrases`."""
+
+    config: DownstreamConfig
+    tuning: Mapping[str, object]
+    paraphrases: Any
+    asking: ParaphraseConfig
+    columns: Columns
+    encoding: str | None
+
+
+def run(request: DownstreamRequest, split: Split, setup: Setup, folder: Path) -> DownstreamCheck:
+    """`setup` is how the Filter scores, and where. Every mistake is found before anything is trained."""
+    config = request.config
+    setup = replace(setup, settings=replace(setup.settings, precision=config.filter_precision))
+    setup = setup.in_language_of([Corpus("the pool", [Item((text,)) for text in split.sources])])
+    if config.shots and config.size:
+        raise InputError("--shots and --size both say how many texts to train on. Give one.")
+    vectors = _vectors(config, setup)
+    plan = DownstreamPlan(
+        split=split,
+        sizes=split.sizes_by_shots(config.shots) if config.shots else list(map(Size, split.sizes(config.size))),
+        arms=config.arms,
+        seeds=list(range(1, config.seeds + 1)),
+        classifier=_classifier(config.classifier, request.tuning, vectors),
+        filter_arm=_filter_arm(config, setup, vectors),
+        source=_source(request, split, setup),
+        normalize=setup.settings.normalize,
+    )
     dev = f", dev {len(split.dev)}" if split.dev else ""
     log.info(f"The pool has {len(split.pool)} texts{dev} and test {len(split.test)}.")
-    return DownstreamCheck(experiment.carry_out(plan, scheduler))
+    return DownstreamCheck(experiment.run(plan, Scheduler(folder, setup.settings.ray, setup.settings.device)))
 
 
 def check_downstream(
@@ -201,49 +249,84 @@ def check_downstream(
         >>> check.to_frame()[["arm", "train_size", "accuracy"]].values.tolist()
         [['base', 12, 100.0], ['repeated', 72, 100.0]]
     """
-    check_whole("seeds", seeds, least=1)
-    columns = {"text": text_column, "label": label_column, "source": source_column, "prediction": prediction_column}
-    asking = {
-        "model": paraphraser,
-        "endpoint": endpoint,
-        "extra_body": parse_extra_body(extra_body),
-        "prompt": prompt,
-        "concurrency": concurrency,
+    given = {
+        "paraphraser": paraphraser,
+        "arms": arms,
+        "size": size,
+        "shots": shots,
+        "seeds": seeds,
+        "split": split,
+        "classifier": classifier,
+        "encoder": encoder,
+        "filter_by": filter_by,
+        "filter_min": filter_min,
+        "filter_top": filter_top,
+        "filter_margin": filter_margin,
+        "filter_max_overlap": filter_max_overlap,
+        "filter_precision": filter_precision,
     }
-    design = Design(
-        arms=ordered_arms(listed(arms) or ARMS),
-        sizes=_sizes(size),
-        shots=_sizes(shots, "Each number of shots", least=1),
-        seeds=seeds,
-        classifier=os.fspath(classifier),
-        encoder=None if encoder is None else os.fspath(encoder),
-        choice=Choice(
-            by=filter_by, min=filter_min, top=filter_top, margin=filter_margin, max_overlap=filter_max_overlap
-        ),
-        tuning=tuning,
-        paraphrases=paraphrases,
-        paraphrasing=updated(Paraphrasing(), asking),
-        columns=columns,
-        encoding=encoding,
-    )
+    config = updated(DownstreamConfig(), given)
+    asking = {"endpoint": endpoint, "extra_body": extra_body, "prompt": prompt, "concurrency": concurrency}
+    columns = {"text": text_column, "label": label_column, "source": source_column, "prediction": prediction_column}
+    request = DownstreamRequest(config, tuning, paraphrases, updated(ParaphraseConfig(), asking), columns, encoding)
     setup = configure(
         lang=lang,
         normalize=normalize,
         options=options,
         filter_model=filter_model,
-        precision=filter_precision,
         device=device,
         jobs=jobs,
         cache=cache,
         ray=ray,
     )
-    plan = design.plan(read_split(data, test, _sizes(split), columns, encoding), setup)
     with tempfile.TemporaryDirectory() as scratch:
-        return carry_out(plan, Scheduler(Path(output or scratch), ray, device))
+        return run(request, read_split(data, test, config.split, columns, encoding), setup, Path(output or scratch))
 
 
-def _sizes(given: int | Iterable[int], name: str = "Each size", least: int = 2) -> list[int]:
-    sizes = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    for size in sizes:
-        check_whole(name, size, least=least)
-    return list(map(int, sizes))
+def _vectors(config: DownstreamConfig, setup: Setup) -> SentenceVectors | None:
+    if config.classifier == EMBEDDINGS or config.filter_margin is not None:
+        return SentenceVectors(config.encoder, setup.settings.lang, cache=setup.settings.cache)
+    if config.encoder:
+        raise InputError("--encoder serves --classifier embeddings and --filter-margin. Give one, or leave it out.")
+    return None
+
+
+def _classifier(name: str, given: Mapping[str, object], vectors: SentenceVectors | None) -> Classifier:
+    tuning = updated(TUNING, given)
+    if name not in (LINEAR, EMBEDDINGS):
+        return FineTunedClassifier(find(name), tuning)
+    if given:
+        raise InputError(f"The {name} classifier has no use for --{next(iter(given)).replace('_', '-')}. Leave it out.")
+    return EmbeddingClassifier(vectors) if vectors and name == EMBEDDINGS else LinearClassifier()
+
+
+def _filter_arm(config: DownstreamConfig, setup: Setup, vectors: SentenceVectors | None) -> FilterArm | None:
+    """With no flag, `random` takes three of each text's paraphrases, and needs no score to know that."""
+    flagged = config.rules != FilterRules()
+    if FILTER in config.arms or (flagged and RANDOM in config.arms):
+        return FilterArm(config.rules, setup, vectors)
+    if flagged:
+        warn("The --filter flags set the arms filter and random, and --arms has neither.")
+    return None
+
+
+def _source(request: DownstreamRequest, split: Split, setup: Setup) -> Sequence[Sequence[str]] | Paraphraser | None:
+    asking = replace(request.asking, model=request.config.paraphraser)
+    if request.paraphrases is not None:
+        if asking != ParaphraseConfig():
+            raise InputError("--paraphrases and --paraphraser, with its flags, both supply paraphrases. Give one.")
+        columns = {role: name for role, name in request.columns.items() if role not in LABELLED_ROLES}
+        return paraphrases.read(request.paraphrases, split, columns, request.encoding, setup.settings.normalize)
+    if set(request.config.arms).isdisjoint(PARAPHRASED):
+        return None
+    if asking.endpoint and not asking.model:
+        raise InputError("--endpoint needs a model. Name the server's with --paraphraser.")
+    try:
+        return Paraphraser.of(replace(asking, beams=BEAMS), setup.settings.lang, BEAMS, cache=setup.settings.cache)
+    except (ModelError, SettingError) as error:
+        if asking.model:
+            raise
+        raise ModelError(
+            f"No default paraphraser can be had for {setup.settings.lang}. Give --paraphrases FILE or "
+            "--paraphraser MODEL, or run only --arms base,repeated."
+        ) from error

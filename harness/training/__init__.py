@@ -1,3 +1,1 @@
-"""Loading, fine-tuning and decoding of transformers models, and the texts that they are trained on."""
-
-__all__ = ["decoding", "fitting", "lessons", "model", "recipes", "schedule", "texts", "vocabulary"]
+"""Run folders, and the loading, fine-tuning and decoding of transformers models."""

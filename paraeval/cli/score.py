@@ -103,15 +103,15 @@ def _run(
 
     tables = []
     if segments:
-        tables.append(console.RowFile(segments, formats[segments], *outcome.segments()))
+        tables.append(console.RowFile(segments, formats[segments], outcome.segments()))
     if sentences:
-        tables.append(console.RowFile(sentences, formats[sentences], *outcome.sentences()))
+        tables.append(console.RowFile(sentences, formats[sentences], outcome.sentences()))
     pages = {}
     if html:
         from paraeval.output.pages.report import page
 
         # The report repeats the warnings, since it is read away from the terminal.
-        pages[html] = page(outcome.with_intervals(), style.decimals(), [*failures, *warnings])
+        pages[html] = page(outcome.with_intervals(), style.decimals(), warnings, failures)
     console.emit_together(tables, pages)
     if "-" not in (segments, sentences, html):
         console.emit(scores.render(outcome.summary, style.format, style.decimals()))

@@ -11,7 +11,7 @@ from typing import ClassVar, NamedTuple, TypeVar
 
 import babel
 
-from harness.downstream.labelled import one_line
+from harness.downstream.split import one_line
 from leaderboard.store.entries import PINNED, BoardEntry
 from leaderboard.store.metadata import PinnedFile, unfilled
 from leaderboard.store.results import EntryResult, MetricScore, ProblemCounts, stored_rows
@@ -21,8 +21,7 @@ from paraeval.core.arrays import Array
 from paraeval.core.corpus import Corpus, Item, clean_all
 from paraeval.core.errors import InputError, ModelError, ParaevalError, counted
 from paraeval.core.settings import Settings
-from paraeval.engine.evaluation import Evaluator
-from paraeval.engine.signatures import sign
+from paraeval.engine.evaluation import Evaluator, sign
 from paraeval.jobs import baselines
 from paraeval.jobs.configuration import Setup
 from paraeval.metrics import registry

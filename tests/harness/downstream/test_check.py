@@ -12,7 +12,7 @@ from experiments.downstream import search
 from harness.cli.downstream import downstream
 from harness.downstream import experiment
 from harness.downstream.split import Size
-from paraeval.models.loaded import Models
+from paraeval.models.model_cache import ModelCache
 from tests.harness.support import TOPICS, labelled, manifest, reworded
 from tests.support import ROOT, near
 
@@ -40,7 +40,7 @@ def test_accuracy_is_scikit_learns_with_c_chosen_on_dev(check, split):
 
 
 def test_arms_add_what_they_say_and_load_no_model(check, split, trained, monkeypatch):
-    monkeypatch.setattr(Models, "__init__", None)
+    monkeypatch.setattr(ModelCache, "__init__", None)
     rows = check(f"{CHEAP} --size 12,60 --format json").json["results"]
     sizes = {"base": 1, "repeated": 6, "all": 6, "random": 4}
     assert [(row["size"], row["arm"], row["train_size"]) for row in rows] == [
@@ -55,6 +55,7 @@ def test_arms_add_what_they_say_and_load_no_model(check, split, trained, monkeyp
     assert rows[2]["control_gain"] == near(rows[2]["accuracy"] - rows[1]["accuracy"])
 
 
+@pytest.mark.slow
 def test_paraphrases_that_teach_new_words_gain_and_pass_the_gate(run, write, split, tmp_path):
 
     write("rich.jsonl", [{"source": text, "predictions": TOPICS[label].split()} for text, label in split.pool])
@@ -73,8 +74,9 @@ def test_a_failed_requirement_exits_1_after_the_table(check):
     assert "| repeated " in check(f"{CHEAP} --format markdown").out
 
 
+@pytest.mark.slow
 def test_a_run_resumes_and_a_change_is_never_stale(check, write, split, trained, monkeypatch):
-    real = experiment._Labels.do
+    real = experiment._ClassifierStep.do
 
     def until_three(step, device):
         if len(trained) == 3:
@@ -82,7 +84,7 @@ def test_a_run_resumes_and_a_change_is_never_stale(check, write, split, trained,
         real(step, device)
 
     with monkeypatch.context() as patch:
-        patch.setattr(experiment._Labels, "do", until_three)
+        patch.setattr(experiment._ClassifierStep, "do", until_three)
         assert check(CHEAP).status == 130
     assert check(CHEAP).out == check(f"{CHEAP} -o afresh").out
     assert len(trained) == 16
@@ -91,19 +93,15 @@ def test_a_run_resumes_and_a_change_is_never_stale(check, write, split, trained,
     assert len(trained) == 20
 
 
-def test_the_papers_protocol_keeps_the_filters_three_best(check, write, split, trained):
-    def made(text):
-        return [text, f"not {text}", "The moon is far away.", f"{text} please", " ".join(text.split()[::-1])]
-
-    write("mixed.jsonl", [{"source": text, "predictions": made(text)} for text in split.sources])
-    document = check("--paraphrases mixed.jsonl --arms filter --size 3 --seeds 1 --filter-min 0 --format json").json
-    sources = [text for text, _ in trained[0][::4]]
-    result = paraeval.score(list(map(made, sources)), sources=sources, metrics=["filter"])["filter"]
-    for at, source in enumerate(sources):
-        scores = dict(zip(made(source), result.segments[5 * at : 5 * at + 5], strict=True))
-        kept = [scores[text] for text, _ in trained[0][4 * at + 1 : 4 * at + 4]]
-        assert kept == near(sorted(scores.values(), reverse=True)[:3], 1e-3)
-    assert result.signature in document["signatures"]
+def test_the_papers_protocol_keeps_the_three_best_however_low_with_copies_and_duplicates(
+    check, write, split, trained, graded
+):
+    first, *others = split.sources
+    rows = [{"source": text, "predictions": [text, "so", "well then so", "well then so"]} for text in others]
+    write("mixed.jsonl", [{"source": first, "predictions": [first, "so"]}, *rows])
+    document = check("--paraphrases mixed.jsonl --arms filter --seeds 1 --filter-min 0 --format json").json
+    assert [text for text, _ in trained[0][:7]] == [first, "so", first, others[0], *["well then so"] * 2, "so"]
+    assert document["signatures"][2].startswith("filter|")
 
 
 def test_the_filters_options_count_and_no_run_serves_another_choice(check, write, split, trained, graded):
@@ -120,6 +118,7 @@ def test_the_filters_options_count_and_no_run_serves_another_choice(check, write
     assert found.signatures == strict["signatures"]
 
 
+@pytest.mark.slow
 def test_the_harness_paraphrases_the_pool_once(check, t5, decoded, split):
     for _ in range(2):
         (row,) = check(f"--paraphraser {t5} --arms all --split 6,6,6 --format json").json["results"]
@@ -128,6 +127,7 @@ def test_the_harness_paraphrases_the_pool_once(check, t5, decoded, split):
     assert row["train_size"] == 6 + sum(bool(text.strip()) for text in written)
 
 
+@pytest.mark.models
 def test_an_encoder_is_kept_at_its_best_check_and_labels_each_text(run, write, tiny, tmp_path):
     rows = [{"text": f"{word} " * (1 + n % 7) + str(n), "label": word} for word in ("dog", "soup") for n in range(40)]
     write("easy.jsonl", rows)
@@ -142,6 +142,7 @@ def test_an_encoder_is_kept_at_its_best_check_and_labels_each_text(run, write, t
     assert "Lower --max-length" in run(f"downstream easy.jsonl {flags} --arms base --max-length 999").err
 
 
+@pytest.mark.models
 def test_with_no_dev_an_encoder_makes_all_its_updates(run, write, tiny, tmp_path):
     rows = [{"text": f"{word} " * (1 + n % 7) + str(n), "label": word} for n in range(40) for word in ("dog", "soup")]
     write("train.jsonl", rows[:40])
@@ -169,6 +170,7 @@ def test_the_documented_recipe_is_the_one_that_won_on_dev(page):
     assert flags in (ROOT / f"docs/{page}.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_python_gives_the_commands_figures_from_a_frame_a_dataset_or_a_path(check, split, tmp_path):
     import datasets
 
@@ -196,7 +198,11 @@ def test_the_kept_rows_of_the_whole_data_train_the_pool_alone(split, trained, tm
 
 @pytest.mark.parametrize(
     ("keywords", "told"),
-    [({"seeds": 0}, "seeds must be"), ({"size": "half"}, "Each size"), ({"epoch": 2}, "Did you mean 'epochs'")],
+    [
+        ({"seeds": 0}, "seeds cannot be 0"),
+        ({"size": "half"}, "takes whole numbers"),
+        ({"epoch": 2}, "Did you mean 'epochs'"),
+    ],
 )
 def test_python_refuses_bad_keywords(keywords, told):
     with pytest.raises(paraeval.InputError, match=told):

@@ -7,12 +7,15 @@ import shutil
 import filelock
 import pytest
 
-from harness.amr.corpus import Reader
+from harness.amr.corpus import GraphReader
 from harness.amr.linear import linearise, unaligned
-from harness.training import fitting, model, vocabulary
+from harness.training import model, vocabulary
+from harness.training.trainer import _Progress
 from paraeval.models.checkpoints import MINILM, resolve
 from tests.harness.support import GRAPHS, SENTENCES, corpus, manifest
 from tests.support import ROOT, near
+
+pytestmark = pytest.mark.slow
 
 PLAIN = "--no-repeat-ngram 0 --repetition-penalty 1"
 
@@ -38,8 +41,8 @@ def test_a_parser_learns_its_corpus(run, train, write):
     word = "1\tO\to\tDET\t_\t_\t2\tdet\t_\t_"
     treebank = ["# sent_id = CP1", "# text = Outra.", word, "", "# sent_id = CF1", "# text = O gato dormiu.", word]
     run("amr parse --model m --ids CF -o out.txt", write("bank.conllu", treebank))
-    (graph,) = Reader()("out.txt")
-    assert (graph.sentence, graph.node) == ("O gato dormiu.", unaligned(Reader()(str(GRAPHS))[1].node))
+    (graph,) = GraphReader()("out.txt")
+    assert (graph.sentence, graph.node) == ("O gato dormiu.", unaligned(GraphReader()(str(GRAPHS))[1].node))
 
 
 def test_it_stops_early_and_keeps_the_model_with_the_lowest_dev_perplexity(train, write, tmp_path):
@@ -51,7 +54,7 @@ def test_it_stops_early_and_keeps_the_model_with_the_lowest_dev_perplexity(train
     assert results["updates"] == results["best_update"] + 2 < 40
     network, tokenizer = model.load(resolve(str(tmp_path / "m")))
     total = tokens = 0
-    for graph in Reader()(str(dev)):
+    for graph in GraphReader()(str(dev)):
         batch = tokenizer(f"gerar texto desde amr: {linearise(graph.node)}", text_target=graph.sentence)
         loss = network(**{key: torch.tensor([batch[key]]) for key in ("input_ids", "labels")}).loss.item()
         total, tokens = total + loss * len(batch["labels"]), tokens + len(batch["labels"])
@@ -67,7 +70,7 @@ def test_a_killed_run_resumes_to_the_same_model(run, train, monkeypatch, tmp_pat
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr(fitting._Progress, "on_step_begin", interrupt)
+        patch.setattr(_Progress, "on_step_begin", interrupt)
         assert train(f"-o m {flags}").status == 130
     (tmp_path / "m/checkpoints/checkpoint-6").mkdir()  # As a kill in mid-write leaves it.
     assert "has not finished" in run("amr generate --model m", GRAPHS).error
@@ -118,18 +121,25 @@ def test_a_generator_remembers_the_form_of_its_graphs(run, train, decoded):
     assert "Leave --no-variables out" in train("-o parser --parser --no-variables").error
 
 
+def test_a_switch_whose_name_starts_with_no_is_turned_on(train, tmp_path):
+    train("-o m --epochs 1 --no-dropout")
+    assert manifest(tmp_path / "m")["run"]["settings"]["no_dropout"] is True
+
+
 def test_test_sentences_are_not_trained_on(train, write, tmp_path):
     write("test.txt", corpus("o gato dormiu"))
     assert "Left 1 sentence of the training set out" in train("-o m --epochs 1 --test test.txt").err
     assert manifest(tmp_path / "m")["results"]["examples"] == 3
 
 
+@pytest.mark.models
 def test_bad_settings_and_models_are_one_error(run, train):
     assert "--batch-size cannot be 0" in train("-o m --batch-size 0").error
     assert "--learning-rate cannot be nan" in train("-o m --learning-rate nan").error
     assert "encoder-decoder" in run("amr generate --model", MINILM, GRAPHS).error
 
 
+@pytest.mark.models
 def test_the_real_t5_vocabulary_writes_portuguese_once_extended(tmp_path):
     import transformers
 
@@ -168,7 +178,7 @@ def test_a_cut_vocabulary_splits_and_scores_its_texts_as_before(t5, tmp_path, ow
     assert cut.decode(cut("ir :ARG0")["input_ids"], skip_special_tokens=True) == "ir :ARG0"
 
 
-def test_a_model_trained_before_the_later_settings_keeps_its_identity(train, tmp_path):
+def test_optional_settings_that_are_off_leave_a_stored_models_identity_alone(train, tmp_path):
     train("-o m --epochs 1")
     released = manifest(ROOT / "tests/release/fixtures/stored/generator")["run"]
     fresh = manifest(tmp_path / "m")["run"]
