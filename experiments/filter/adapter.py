@@ -20,7 +20,7 @@ from experiments.filter.labels import Example
 from experiments.filter.loss import new_offsets, summed_loss, summed_tag_loss, token_targets
 from paraeval.core.storage import replacing
 from paraeval.models.checkpoints import Checkpoint
-from paraeval.models.tokenizer import Tokenizer
+from paraeval.models.tokenizer import ModelTokenizer
 
 _LONGEST = 200
 _BATCH_TOKENS = 420
@@ -54,7 +54,7 @@ class Trainer:
     def __init__(self, checkpoint: Checkpoint, shape: AdapterShape, progress_file: Path) -> None:
         torch.manual_seed(0)
         self.model = AdaptedDeberta(checkpoint, shape)
-        self._tokenizer = Tokenizer(checkpoint)
+        self._tokenizer = ModelTokenizer(checkpoint)
         self._offsets = new_offsets()
         self._tensors = [*self.model.trained.values(), self._offsets]
         self._optimizer = torch.optim.AdamW(self._tensors, weight_decay=0.01, betas=(0.9, 0.99), fused=True)

@@ -17,9 +17,9 @@ from torch.nn import functional
 
 from experiments.filter.int8 import Int8Linear
 from paraeval.filter.reader import FIRST_FAULT, OUTPUTS
-from paraeval.models.architectures import distance_buckets
 from paraeval.models.checkpoints import Checkpoint
-from paraeval.models.weights import Weights
+from paraeval.models.onnx_runtime import distance_buckets
+from paraeval.models.runtime import Weights
 
 _SCALE = 2.0
 _ATTENTION = ("query_proj", "key_proj", "value_proj")

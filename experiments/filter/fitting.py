@@ -17,7 +17,7 @@ from paraeval.filter import rubric, training
 from paraeval.filter.features import Columns, FeatureSet
 from paraeval.filter.model import MULTILINGUAL, Card, Model
 from paraeval.filter.pairs import Pairs, has_words
-from paraeval.models.loaded import Models
+from paraeval.models.model_cache import ModelCache
 from paraeval.readers.rated_sets import RATED_SETS, shuffled
 from paraeval.text.languages import parse_language
 
@@ -72,7 +72,7 @@ def examples_for(family: str) -> list[Example]:
 
 def features(feature_set: FeatureSet, examples: Sequence[Example]) -> Columns:
     """In int8, which moves the reader's log odds by far less than the trees can tell. They are cached."""
-    models = Models(precision="int8")
+    models = ModelCache(precision="int8")
     languages = [parse_language(example.lang) for example in examples]
     columns: dict[str, Array] = {}
     for lang in dict.fromkeys(languages):

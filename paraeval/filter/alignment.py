@@ -11,9 +11,9 @@ import numpy as np
 from paraeval.core.arrays import Array
 from paraeval.filter.pairs import Pair, Pairs
 from paraeval.models.checkpoints import Checkpoint
-from paraeval.models.loaded import Encoder, States
-from paraeval.models.matching import unit
-from paraeval.models.tasks import Task
+from paraeval.models.inference import unit
+from paraeval.models.model_cache import Encoder, States
+from paraeval.models.runtime import Task
 from paraeval.text import markdown
 from paraeval.text.canonical import canonical
 from paraeval.text.sentences import Span, halves, sentence_spans

@@ -21,11 +21,10 @@ from paraeval.filter.pairs import Pair, Pairs
 from paraeval.filter.problems import OF_VALUES, Kind, Problem
 from paraeval.filter.reader import Reader, Reading
 from paraeval.models.checkpoints import Checkpoint, resolve
-from paraeval.models.loaded import States
-from paraeval.models.matching import best_matches, unit
+from paraeval.models.inference import best_matches, unit
+from paraeval.models.model_cache import States
 from paraeval.text.canonical import letters, words
-from paraeval.text.overlap import bleu, leave_one_out, rouge
-from paraeval.text.tokens import Tokens
+from paraeval.text.ngrams import Tokens, bleu, leave_one_out, rouge
 
 REVISION = 1
 """Raise it when a check, the alignment or the rubric changes. It is part of signatures, so it retires cached scores."""

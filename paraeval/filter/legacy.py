@@ -16,9 +16,9 @@ from paraeval.filter.blocks import TRUNCATED, Block, Overlap, Shape, Similarity,
 from paraeval.filter.pairs import Pair, Pairs
 from paraeval.models.checkpoints import DISTILGPT2, MINILM, MINILM_MULTILINGUAL, NLI, Checkpoint, resolve
 from paraeval.models.inference import class_log_probabilities, surprisals
-from paraeval.models.loaded import Encoder
-from paraeval.models.tasks import Task
-from paraeval.models.tokenizer import Tokenizer
+from paraeval.models.model_cache import Encoder
+from paraeval.models.runtime import Task
+from paraeval.models.tokenizer import ModelTokenizer
 from paraeval.text.canonical import letters, words
 
 _NEGATIONS = {
@@ -189,7 +189,7 @@ def _cased(pairs: Pairs, vocabulary: Checkpoint) -> list[Pair]:
     return [(spelled[source], spelled[prediction]) for source, prediction in pairs.plain]
 
 
-def _restore_case(texts: Iterable[str], tokenizer: Tokenizer) -> tuple[dict[str, str], frozenset[str]]:
+def _restore_case(texts: Iterable[str], tokenizer: ModelTokenizer) -> tuple[dict[str, str], frozenset[str]]:
     """Canonical texts as a cased model expects them, and which of their words are names.
 
     The input's own case is not to be trusted. A subword vocabulary is ordered by frequency, so a word's

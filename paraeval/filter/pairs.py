@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from paraeval.filter.problems import Problem
-from paraeval.models.loaded import Models
+from paraeval.models.model_cache import ModelCache
 from paraeval.text.canonical import canonical, ending_alike, letters
 
 Pair = tuple[str, str]
@@ -22,7 +22,7 @@ class Pairs:
     """
 
     def __init__(
-        self, raw: Sequence[Pair], lang: str, models: Models, results: dict[Hashable, Any] | None = None
+        self, raw: Sequence[Pair], lang: str, models: ModelCache, results: dict[Hashable, Any] | None = None
     ) -> None:
         self.raw = list(raw)
         self.lang = lang

@@ -17,8 +17,8 @@ from paraeval.filter.pairs import Pair, Pairs
 from paraeval.filter.problems import Kind
 from paraeval.models import checkpoints
 from paraeval.models.checkpoints import Checkpoint, resolve
-from paraeval.models.tasks import Task
-from paraeval.models.tokenizer import Tokenizer
+from paraeval.models.runtime import Task
+from paraeval.models.tokenizer import ModelTokenizer
 from paraeval.text import normalize
 
 SHIPPED = Path(__file__).parent / "models"
@@ -184,7 +184,7 @@ class Reader:
         return results
 
 
-def _fits(tokenizer: Tokenizer, part: Part) -> bool:
+def _fits(tokenizer: ModelTokenizer, part: Part) -> bool:
     return sum(map(len, part.pair)) < _SURELY_FITS or not tokenizer([part.pair], limit=_LONGEST_PART)[0].truncated
 
 

@@ -19,7 +19,7 @@ from paraeval.metrics.base import Metric, Option
 from paraeval.metrics.batch import Batch
 from paraeval.metrics.rows import MEAN_AND_TRUNCATED, Rows
 from paraeval.models.checkpoints import Checkpoint
-from paraeval.models.loaded import Models
+from paraeval.models.model_cache import ModelCache
 from paraeval.text.languages import detect_language, looks_english
 
 _MEASURED = ("en", "ar", "de", "es", "fr", "hi", "it", "ja", "ko", "pt", "ru", "zh")
@@ -96,7 +96,9 @@ class Filter(Metric):
             explanation=[problems.to_numbers(each.problems) for each in grades],
         )
 
-    def grades(self, items: Sequence[Item], models: Models, shared: dict[Hashable, Any] | None = None) -> list[Grade]:
+    def grades(
+        self, items: Sequence[Item], models: ModelCache, shared: dict[Hashable, Any] | None = None
+    ) -> list[Grade]:
         """For each prediction, item after item. `shared` holds the work that other scores have done on them."""
         asked = [
             (lang, (item.source or "", prediction))

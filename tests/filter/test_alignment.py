@@ -3,7 +3,7 @@ import pytest
 from paraeval.filter.alignment import Part, Passage, align
 from paraeval.filter.pairs import Pairs
 from paraeval.models.checkpoints import MINILM, resolve
-from paraeval.models.loaded import Models
+from paraeval.models.model_cache import ModelCache
 from paraeval.text.sentences import sentence_spans
 
 pytestmark = pytest.mark.models
@@ -21,7 +21,7 @@ STORM_2 = "The captain can call the trip off if there is a storm."
 
 @pytest.fixture(scope="module")
 def parts():
-    models = Models("cpu")
+    models = ModelCache("cpu")
 
     def aligned(source, prediction):
         (found,) = align(Pairs([(source, prediction)], "en", models), resolve(MINILM))
