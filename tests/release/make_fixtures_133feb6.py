@@ -34,15 +34,16 @@ def store(*patterns):
 
 
 def make_own_filter(features):
-    """The model is packed, and its scores are those of the pairs that it was trained on, in their order."""
+    """The model is packed, and its scores are kept, for the pairs that it was trained on and for unseen ones."""
     model = Path(f"own-{features}.json")
     run(f"train-filter ratings.jsonl -o {model} --features {features} --folds 2 --resamples 20 --jobs 1")
     (STORED / f"{model}.gz").write_bytes(gzip.compress(model.read_bytes(), mtime=0))
-    rows = run(f"score ratings.jsonl -m filter --filter-model {model} --segments - --jobs 1").rows
-    by_pair = {(row["source"], row["prediction"]): round(row["filter"], 4) for row in rows}
-    rated = map(json.loads, Path("ratings.jsonl").read_text(encoding="utf-8").splitlines())
-    scores = [by_pair[row["source"], row["prediction"]] for row in rated]
-    (STORED / f"own-{features}.scores.json").write_text(f"{json.dumps(scores)}\n")
+    for ratings, name in (("ratings.jsonl", "scores"), ("unseen-ratings.jsonl", "unseen-scores")):
+        rows = run(f"score {ratings} -m filter --filter-model {model} --segments - --jobs 1").rows
+        by_pair = {(row["source"], row["prediction"]): round(row["filter"], 4) for row in rows}
+        rated = map(json.loads, Path(ratings).read_text(encoding="utf-8").splitlines())
+        scores = [by_pair[row["source"], row["prediction"]] for row in rated]
+        (STORED / f"own-{features}.{name}.json").write_text(f"{json.dumps(scores)}\n")
 
 
 def make_board():

@@ -25,10 +25,12 @@ def released(tmp_path):
     return tmp_path
 
 
+@pytest.mark.models
 @pytest.mark.parametrize("features", FEATURES)
 def test_a_users_own_filter_moves_to_the_new_reader_and_agrees_with_its_ratings_no_worse(run, released, features):
+    """On unseen ratings: on their own pairs, the trees know the old reader's noise by heart."""
     model = released / f"own-{features}.json"
-    scoring = f"score ratings.jsonl -m filter --filter-model {model.name} --segments rows.jsonl --format json"
+    scoring = f"score unseen-ratings.jsonl -m filter --filter-model {model.name} --segments rows.jsonl --format json"
     signature = run(scoring).json["systems"][0]["metrics"]["filter"]["signature"]
     digest = hashlib.sha256(model.read_bytes().strip()).hexdigest()[:12]
     assert f"model:sha256-{digest}" in signature
@@ -37,7 +39,7 @@ def test_a_users_own_filter_moves_to_the_new_reader_and_agrees_with_its_ratings_
     rows = pandas.read_json("rows.jsonl", lines=True)
     assert rows["filter"].between(0, 1).all()
     is_good = rows["rating"] == "good"
-    before = roc_auc_score(is_good, read_json(f"own-{features}.scores.json"))
+    before = roc_auc_score(is_good, read_json(f"own-{features}.unseen-scores.json"))
     assert roc_auc_score(is_good, rows["filter"]) >= before
 
 
