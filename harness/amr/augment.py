@@ -21,7 +21,7 @@ from paraeval.core.records import Document
 from paraeval.jobs.configuration import configure
 from paraeval.jobs.selector import Rules, Selector
 from paraeval.readers.files import Files
-from paraeval.readers.sheet import Sheet
+from paraeval.readers.rows import PredictionRows
 from paraeval.readers.text import shown
 from paraeval.text.normalize import detokenize
 
@@ -191,14 +191,14 @@ def _rows_of_object(document: Document, ids: _GraphIds) -> Iterator[ParaphraseRo
         yield ParaphraseRow(place, cleaned, ids.find(name.strip()))
 
 
-def _column(sheet: Sheet, pattern: re.Pattern[str]) -> list[str]:
+def _column(sheet: PredictionRows, pattern: re.Pattern[str]) -> list[str]:
     """Blank where a row has no such cell."""
     rows = sheet.columns or [{}] * len(sheet.predictions)
     cells = (next((cell for column, cell in row.items() if pattern.fullmatch(column.strip())), None) for row in rows)
     return ["" if cell is None else str(cell).strip() for cell in cells]
 
 
-def _rows_by_position(sheet: Sheet, ids: _GraphIds) -> Iterator[ParaphraseRow]:
+def _rows_by_position(sheet: PredictionRows, ids: _GraphIds) -> Iterator[ParaphraseRow]:
     first, tab, _ = "".join(sheet.predictions[0][:1]).partition("\t")
     if tab and first in ids.names:
         raise InputError(f"{sheet.place(0)}: this table has no header. Start it with the names id and paraphrase.")

@@ -13,9 +13,9 @@ from harness.paraphrasing.paraphrase_file import Omission, ParaphraseRow, Source
 from harness.training.leakage import split_key, split_keys, words
 from paraeval.core.corpus import Corpus, Item, clean_all
 from paraeval.core.errors import InputError, counted, warn
-from paraeval.readers import frames
+from paraeval.readers import inputs
 from paraeval.readers.files import Columns
-from paraeval.readers.sheet import Sheet
+from paraeval.readers.rows import PredictionRows
 from paraeval.text.normalize import normalize
 
 _EXPORT = "Paraphrase the file that --export writes for this data."
@@ -38,7 +38,7 @@ def read(
 
     The `steps` of `--normalize` come first, so that every arm trains on the texts that are checked and graded.
     """
-    sheet = frames.read_sheet(data, columns=columns, encoding=encoding)
+    sheet = inputs.read_sheet(data, columns=columns, encoding=encoding)
     sheet = replace(sheet, predictions=[tuple(normalize(text, steps) for text in row) for row in sheet.predictions])
     groups = _matched(sheet, split)
     items = [Item(tuple(group), source) for source, group in zip(split.sources, groups, strict=True) if group]
@@ -47,7 +47,7 @@ def read(
     return groups
 
 
-def _matched(sheet: Sheet, split: Split) -> list[list[str]]:
+def _matched(sheet: PredictionRows, split: Split) -> list[list[str]]:
     if sheet.sources is not None:
         rows = [(sheet.place(row), texts, sheet.sources[row]) for row, texts in enumerate(sheet.predictions)]
         return _by_source(sheet.name, rows, split)

@@ -18,7 +18,7 @@ from harness.training.leakage import split_key, split_keys
 from paraeval.core import datasets
 from paraeval.core.corpus import Corpus, Item, clean_all
 from paraeval.core.errors import InputError, counted, warn
-from paraeval.readers import frames
+from paraeval.readers import inputs
 from paraeval.readers.diagnostics import diagnose
 from paraeval.readers.files import Columns
 from paraeval.readers.tables import Table
@@ -65,7 +65,7 @@ def read_table(data: Any, encoding: str | None = None, columns: Columns | None =
 
 def read_tables(given: Sequence[Any], encoding: str | None, columns: Columns | None) -> list[list[Example]]:
     """The examples of each of some tables that share their classes."""
-    tables = [frames.read_table(data, columns=columns, encoding=encoding, bare="text") for data in given]
+    tables = [inputs.read_table(data, columns=columns, encoding=encoding, bare="text") for data in given]
     first_places: dict[str, str] = {}
     found = [_examples(table, first_places) for table in tables]
     _refuse_twins(first_places)

@@ -17,10 +17,10 @@ from paraeval.core.declarations import updated
 from paraeval.core.errors import InputError, counted, warn
 from paraeval.jobs.configuration import Setup, configure
 from paraeval.jobs.selector import Candidate, Rules, Selector
-from paraeval.readers import frames
+from paraeval.readers import inputs
 from paraeval.readers.diagnostics import diagnose
 from paraeval.readers.files import Columns, Files
-from paraeval.readers.sheet import filled_length
+from paraeval.readers.rows import filled_length
 from paraeval.readers.tables import Table
 from paraeval.readers.text import shown
 from paraeval.results.segments import Carried
@@ -216,10 +216,10 @@ def read_sources(data: Any, columns: Columns, encoding: str | None) -> Corpus:
             texts = ["".join(row) for row in files.side(path, "source").rows]
             cells = None
         return _corpus(shown(path), texts[: filled_length(texts)], cells)
-    if frames.is_table(data):
-        table = frames.read_table(data, columns=columns, bare=role)
+    if inputs.is_table(data):
+        table = inputs.read_table(data, columns=columns, bare=role)
         return _corpus("The input", *_from_table(table, role), index=table.index)
-    return _corpus("The input", frames.read_texts(data), None, index=data.index if hasattr(data, "iloc") else None)
+    return _corpus("The input", inputs.read_texts(data), None, index=data.index if hasattr(data, "iloc") else None)
 
 
 def texts_of(sources: Corpus) -> list[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from harness.training.leakage import Pair, near_duplicates, split_key
 from paraeval.core.errors import InputError, counted, warn
-from paraeval.readers.sheet import filled_length
+from paraeval.readers.rows import filled_length
 from paraeval.text import equality
 
 _Line = TypeVar("_Line", bound=Sequence[str])

@@ -10,7 +10,7 @@ from harness.training.config import TrainingConfig
 from harness.training.finetune import FineTuneSpec
 from harness.training.leakage import Pair, split_pairs
 from paraeval.core.errors import InputError, counted, warn
-from paraeval.readers import frames
+from paraeval.readers import inputs
 from paraeval.readers.text import shown
 from paraeval.text.languages import parse_language
 
@@ -26,7 +26,7 @@ def read_pairs(paths: Sequence[str], encoding: str | None, columns: Mapping[str,
 
 
 def _from_lines(paths: Sequence[str], encoding: str | None, columns: Mapping[str, str]) -> list[Pair]:
-    sources, targets = (frames.read_texts(path, columns=columns, encoding=encoding) for path in paths)
+    sources, targets = (inputs.read_texts(path, columns=columns, encoding=encoding) for path in paths)
     if len(sources) != len(targets):
         raise InputError(
             f"{shown(paths[0])} has {counted(len(sources), 'line')} but {shown(paths[1])} has {len(targets)}. "
@@ -36,7 +36,7 @@ def _from_lines(paths: Sequence[str], encoding: str | None, columns: Mapping[str
 
 
 def _from_table(path: str, encoding: str | None, columns: Mapping[str, str]) -> list[Pair]:
-    table = frames.read_table(path, columns=columns, encoding=encoding, bare="source")
+    table = inputs.read_table(path, columns=columns, encoding=encoding, bare="source")
     reference_columns = "prediction" not in columns and table.find("reference", required="reference" in columns)
     targets = table.texts(reference_columns or table.find("prediction", required=True))
     return [(source, target) for source, row in zip(table.single("source"), targets, strict=True) for target in row]

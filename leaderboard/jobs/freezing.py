@@ -22,7 +22,7 @@ from paraeval.core.datasets import PINNED
 from paraeval.core.errors import InputError
 from paraeval.core.storage import write_files
 from paraeval.metrics import registry
-from paraeval.readers import frames
+from paraeval.readers import inputs
 from paraeval.readers.inputs import read_items
 from paraeval.readers.text import read_lines
 from paraeval.text.languages import language_of
@@ -48,7 +48,7 @@ def clean_copies(task: str, paths: Sequence[str], encoding: str | None, columns:
         examples = read_table(paths[0], encoding, columns)
         return {"labelled.jsonl": "".join(json.dumps(each._asdict(), ensure_ascii=False) + "\n" for each in examples)}
     if "reference" in columns and len(paths) == 1:
-        table = frames.read_table(paths[0], columns=columns, encoding=encoding, bare="source")
+        table = inputs.read_table(paths[0], columns=columns, encoding=encoding, bare="source")
         items = [Item((), *texts) for texts in zip(table.single("source"), table.several("reference"), strict=True)]
         corpus = Corpus(paths[0], items, locate=lambda _, row: table.place(row))
     else:

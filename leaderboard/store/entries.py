@@ -16,7 +16,7 @@ from leaderboard.store.suites import AUGMENTATION, FOLDER_NAME, SUBMISSIONS, Sui
 from paraeval.core.corpus import clean_all
 from paraeval.core.errors import InputError, counted, unknown
 from paraeval.jobs.baselines import TRIVIAL
-from paraeval.readers.sheet import filled_length
+from paraeval.readers.rows import filled_length
 from paraeval.readers.text import decode_lines
 
 README = SUBMISSIONS / "README.md"

@@ -76,13 +76,13 @@ def _run(
     setup: Setup,
 ) -> int:
     from paraeval.core.storage import check_outputs
-    from paraeval.jobs.systems import Plan, score_systems
+    from paraeval.jobs.comparison import CompareOptions, score_systems
     from paraeval.output import scores
     from paraeval.output.rows import format_of
     from paraeval.results.gate import Requirement
 
     inputs = files.inputs(preds)
-    plan = Plan(
+    plan = CompareOptions(
         metrics=metrics or None,
         group_by=files.group_by,
         unwrap=unwrap,

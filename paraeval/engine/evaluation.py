@@ -25,9 +25,8 @@ from paraeval.metrics.batch import MAX_PAIRS
 from paraeval.metrics.rows import Rows
 from paraeval.models.model_cache import ModelCache, choose_device
 from paraeval.readers.diagnostics import diagnose
-from paraeval.results.explanations import finds_problems
 from paraeval.results.report import Report, Result, or_none
-from paraeval.results.scored import Scored
+from paraeval.results.scored import Scored, finds_problems
 from paraeval.text.languages import with_language
 from paraeval.text.normalize import normalize_corpus
 

@@ -20,8 +20,8 @@ from paraeval.jobs.configuration import (
 )
 from paraeval.jobs.wrapping import unwrap_or_warn
 from paraeval.readers.inputs import read_corpus
-from paraeval.results.intervals import with_intervals
 from paraeval.results.report import Report
+from paraeval.results.significance import with_intervals
 
 
 class Scorer:

@@ -21,9 +21,8 @@ from paraeval.jobs.selector import Candidate, Selector
 from paraeval.jobs.wrapping import unwrap_or_warn
 from paraeval.metrics import registry
 from paraeval.readers.inputs import read_corpus
-from paraeval.results.explanations import Tally, finds_problems
-from paraeval.results.segments import Carried, Row, RowTable, as_frame
-from paraeval.results.sentences import Graded, Sentence, sentence_table
+from paraeval.results.scored import Tally, finds_problems
+from paraeval.results.segments import Carried, Graded, Row, RowTable, Sentence, as_frame, sentence_table
 from paraeval.text.normalize import normalize_corpus
 
 if TYPE_CHECKING:

@@ -24,9 +24,9 @@ from paraeval.jobs.configuration import AnyMetric, Setup
 from paraeval.jobs.slots import Required
 from paraeval.metrics.base import Metric
 from paraeval.readers.cells import is_missing
-from paraeval.results.explanations import Findings, findings
 from paraeval.results.report import Report, scored_of, sentences_of
-from paraeval.results.sentences import Sentence
+from paraeval.results.scored import Findings, findings
+from paraeval.results.segments import Sentence
 from paraeval.text import equality
 from paraeval.text.canonical import canonical, words
 from paraeval.text.normalize import normalize_corpus

@@ -1,4 +1,4 @@
 """Scores and what can be said about them: intervals, paired tests, correlation, agreement and the gate.
 
-Everything here works on arrays of statistics. Only `sentences` goes back to a model, for the parts of documents.
+Everything here works on arrays of statistics. Only `segments` goes back to a model, for the parts of documents.
 """

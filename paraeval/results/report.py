@@ -11,11 +11,17 @@ from typing import TYPE_CHECKING, Any
 from paraeval.core.arrays import Array
 from paraeval.core.corpus import Corpus
 from paraeval.core.errors import InputError, unknown
-from paraeval.results import explanations
-from paraeval.results.explanations import Findings
-from paraeval.results.scored import Scored
-from paraeval.results.segments import Carried, Segments, as_frame, as_html
-from paraeval.results.sentences import Sentence, numbered, sentence_table, sentences_in
+from paraeval.results.scored import Findings, Scored, findings
+from paraeval.results.segments import (
+    Carried,
+    Segments,
+    Sentence,
+    as_frame,
+    as_html,
+    numbered,
+    sentence_table,
+    sentences_in,
+)
 
 if TYPE_CHECKING:
     import pandas
@@ -142,7 +148,7 @@ def findings_of(report: Report, *, counted_only: bool = False) -> list[Findings]
 
     None if no metric of the report finds problems.
     """
-    return explanations.findings(_learned(report), counted_only=counted_only)
+    return findings(_learned(report), counted_only=counted_only)
 
 
 def sentences_of(report: Report) -> list[list[Sentence]]:
@@ -161,6 +167,6 @@ def segments_of(report: Report) -> Segments:
     results: dict[str, Iterable[Any]] = {
         name: map(or_none, scored_of(result).segments) for name, result in report.items()
     }
-    if (findings := findings_of(report)) is not None:
-        results["problems"] = [each.text for each in findings]
+    if (found := findings_of(report)) is not None:
+        results["problems"] = [each.text for each in found]
     return Segments(corpus_of(report), results, scores=list(report))

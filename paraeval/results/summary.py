@@ -13,11 +13,10 @@ from paraeval.core.corpus import Corpus
 from paraeval.core.errors import InputError
 from paraeval.metrics.base import Metric
 from paraeval.results import significance
-from paraeval.results.explanations import Tally
-from paraeval.results.intervals import intervals, source_keys
 from paraeval.results.report import Report, corpus_of, findings_of, scored_of
 from paraeval.results.resampling import Resampling
-from paraeval.results.significance import Comparison
+from paraeval.results.scored import Tally
+from paraeval.results.significance import Comparison, intervals, source_keys
 
 
 @dataclass(frozen=True)

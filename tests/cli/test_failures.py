@@ -55,7 +55,7 @@ def test_an_output_never_replaces_the_file_behind_standard_input(write, tmp_path
 
 
 def test_an_unexpected_exception_is_one_line_and_exit_2(monkeypatch, capsys):
-    monkeypatch.setattr("paraeval.jobs.systems.score_systems", lambda *_: 1 / 0)
+    monkeypatch.setattr("paraeval.jobs.comparison.score_systems", lambda *_: 1 / 0)
     with pytest.raises(SystemExit, match="2"):
         main(SCORE.split())
     (error,) = capsys.readouterr().err.splitlines()

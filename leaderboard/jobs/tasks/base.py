@@ -27,13 +27,13 @@ from paraeval.jobs.configuration import Setup
 from paraeval.metrics import registry
 from paraeval.metrics.base import Metric
 from paraeval.output.catalogue import definition
-from paraeval.readers import frames
-from paraeval.readers.sheet import filled_length
+from paraeval.readers import inputs
+from paraeval.readers.rows import filled_length
 from paraeval.readers.text import read_lines
-from paraeval.results.explanations import Tally
-from paraeval.results.intervals import intervals
 from paraeval.results.report import Report, corpus_of, findings_of
 from paraeval.results.resampling import Resampling
+from paraeval.results.scored import Tally
+from paraeval.results.significance import intervals
 from paraeval.text import synonyms
 
 _BASELINES = {
@@ -254,7 +254,7 @@ class SuiteTask(abc.ABC):
     def _matched_by_source(self, pinned: PinnedFile, candidates: int) -> list[list[str]]:
         """A source gets its first paraphrases in the table, and blanks where it has too few."""
         columns = {"source": pinned.source_column, "prediction": pinned.prediction_column}
-        sheet = frames.read_sheet(str(datasets.fetch(pinned.file)), columns=columns)
+        sheet = inputs.read_sheet(str(datasets.fetch(pinned.file)), columns=columns)
         paraphrases: dict[str, list[str]] = {}
         for source, predictions in zip(sheet.sources or (), sheet.predictions, strict=True):
             paraphrases.setdefault(one_line(source), []).extend(map(one_line, predictions))

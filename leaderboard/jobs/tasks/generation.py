@@ -25,9 +25,9 @@ from paraeval.core.errors import InputError
 from paraeval.metrics.base import score_of
 from paraeval.metrics.registry import OF_REFERENCES
 from paraeval.readers.text import read_lines
-from paraeval.results.intervals import clusters, source_keys
 from paraeval.results.report import scored_of
 from paraeval.results.resampling import Resampling
+from paraeval.results.significance import clusters, source_keys
 
 _GROUP_SIZE = 5  # Diversity rises with the size of the group, so every entry's is measured on this many candidates.
 _TEST_RESAMPLES = 2000

@@ -14,8 +14,8 @@ from paraeval.output import scores, text_table
 from paraeval.output.pages.frame import asset, document
 from paraeval.output.pages.report_data import ReportData
 from paraeval.output.text_table import Cell, NumberCell, TextTable
-from paraeval.results.explanations import Tally
 from paraeval.results.report import corpus_of
+from paraeval.results.scored import Tally
 from paraeval.results.summary import Summary
 
 _SCRIPTS = ("scatter.js", "view.js", "records.js", "marks.js", "texts.js", "pairs.js", "duel.js", "plots.js")

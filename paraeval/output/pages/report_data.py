@@ -18,10 +18,9 @@ from paraeval.core.corpus import Corpus, Item
 from paraeval.filter.problems import Problem, Span
 from paraeval.output import scores
 from paraeval.output.pages.frame import Writing, writing_of
-from paraeval.results.explanations import Findings, Tally, finds_problems
 from paraeval.results.report import Report, corpus_of, findings_of, or_none, scored_of
-from paraeval.results.scored import Scored
-from paraeval.results.sentences import document_grades
+from paraeval.results.scored import Findings, Scored, Tally, finds_problems
+from paraeval.results.segments import document_grades
 from paraeval.results.summary import Summary, System
 from paraeval.text.normalize import normalize_corpus
 
