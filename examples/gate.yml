@@ -22,5 +22,5 @@ jobs:
       - run: pip install .
       - shell: bash # Naming the shell turns pipefail on, so that `tee` does not hide a failure.
         run: >
-          paraeval score examples/refs.txt --source examples/src.txt -m filter,self-bleu --format markdown
-          --require 'filter>=3' --require 'self-bleu<=60' | tee -a "$GITHUB_STEP_SUMMARY"
+          paraeval score examples/refs.txt --source examples/src.txt -m pass-rate,self-bleu --format markdown
+          --require 'pass-rate>=80' --require 'self-bleu<=60' | tee -a "$GITHUB_STEP_SUMMARY"

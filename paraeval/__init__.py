@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from paraeval.core.errors import InputError, ModelError, ParaevalError, ParaevalWarning
 
 if TYPE_CHECKING:
+    from paraeval.jobs.calibrating import Calibration, calibrate
     from paraeval.jobs.comparison import Scoreboard, compare
     from paraeval.jobs.correlating import Correlations, correlate
     from paraeval.jobs.reward import Reward
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 __version__ = "0.2.0"
 __all__ = [
     "Batch",
+    "Calibration",
     "Correlations",
     "InputError",
     "Metric",
@@ -38,6 +40,7 @@ __all__ = [
     "Selection",
     "TrainedFilter",
     "__version__",
+    "calibrate",
     "compare",
     "correlate",
     "score",
@@ -55,6 +58,8 @@ _HOMES = {
     "Scoreboard": "jobs.comparison",
     "select": "jobs.selection",
     "Selection": "jobs.selection",
+    "calibrate": "jobs.calibrating",
+    "Calibration": "jobs.calibrating",
     "correlate": "jobs.correlating",
     "Correlations": "jobs.correlating",
     "train_filter": "jobs.training",

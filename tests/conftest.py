@@ -10,6 +10,7 @@ from paraeval.cli.main import main
 from paraeval.models.checkpoints import DISTILGPT2, MINILM, resolve
 from tests.browser import browser, shared_tab, visit  # noqa: F401
 from tests.chat_server import chat_server  # noqa: F401
+from tests.graded import graded  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -57,7 +57,7 @@ def test_the_readmes_first_table_is_what_the_command_prints(run, monkeypatch):
     printed = run(re.search(r"paraeval (score examples/.*)", readme)[1]).out
     rows = [re.findall(r"^([A-Z].* [↑↓]) +([\d.]+)$", text, re.MULTILINE) for text in (readme, printed)]
     shown, expected = ({title: float(score) for title, score in each} for each in rows)
-    assert len(shown) == 3
+    assert len(shown) == 4
     assert shown == near(expected, 0.011)
 
 

@@ -105,7 +105,7 @@ def upgrade(name: str, builder: BoardBuilder) -> Suite:
     family = suites.family(old.name)
     if (latest := suites.read(family).name) != old.name:
         raise InputError(f"{old.name} has a later version, {latest}. Run `paraeval leaderboard build` to score that.")
-    if not task.changed_metrics and _with_pass_rate(task.metric_names, task.options) == task.metric_names:
+    if not task.changed_metrics and _with_pass_rate(task.metric_names) == task.metric_names:
         raise InputError(f"No metric of {old.name} has changed. For other data or metrics, use add-suite.")
     builder.tell(f"Freezing the {len(task.items)} sources of {old.name} again.")  # Changed data is refused here.
     own_files = [SUITES / file for file in old.scoring.data if not file.startswith(PINNED)]
@@ -140,11 +140,10 @@ def _carry_over(carried: Sequence[BoardEntry], suite: Suite, builder: BoardBuild
     builder.rank(suite.name)
 
 
-def _with_pass_rate(metrics: Sequence[str], options: Mapping[str, str]) -> list[str]:
-    """The pass rate costs no further run of the Filter. Beside one with other options, it would be another Filter's."""
+def _with_pass_rate(metrics: Sequence[str]) -> list[str]:
+    """The pass rate costs no further run of the Filter."""
     names = [registry.metric_class(name).name for name in metrics]
-    has_usual_filter = "filter" in names and not any(key.startswith("filter.") for key in options)
-    if has_usual_filter and _PASS_RATE not in names and _PASS_RATE in registry.names():
+    if "filter" in names and _PASS_RATE not in names:
         names.insert(names.index("filter") + 1, _PASS_RATE)
     return names
 
@@ -155,7 +154,7 @@ def _frozen(draft: Suite, asked: Sequence[str]) -> Suite:
         raise InputError("The data has one source. Give more.")
     names = [name for name in asked if name not in task.own_columns] or task.usual_metrics()
     tolerances = {name: _OWN_TOLERANCES[name] for name in task.own_columns}
-    for metric in registry.build(_with_pass_rate(names, draft.options), task.settings, draft.options):
+    for metric in registry.build(_with_pass_rate(names), task.settings, draft.options):
         if metric.uses_endpoint:
             raise InputError(f"{metric.name} depends on a server, so its scores cannot be verified. Leave it out.")
         if not set(metric.needs) <= task.needs_met():

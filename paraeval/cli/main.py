@@ -21,6 +21,7 @@ _COMMANDS = {
     "score": "score:score",
     "compare": "score:compare",
     "filter": "filter:select",
+    "calibrate": "ratings:calibrate",
     "train-filter": "ratings:train_filter",
     "correlate": "ratings:correlate",
     "rate": "rate:rate",

@@ -1,4 +1,4 @@
-"""The commands that read a table of ratings: `paraeval correlate` and `paraeval train-filter`."""
+"""The commands that read a table of ratings: `paraeval calibrate`, `correlate` and `train-filter`."""
 
 from __future__ import annotations
 
@@ -9,12 +9,35 @@ import click
 
 from paraeval.cli import console, flags
 from paraeval.core.errors import InputError
+from paraeval.core.rules import Goal
 
 if TYPE_CHECKING:
     from paraeval.jobs.configuration import Setup
     from paraeval.results.resampling import Resampling
 
 _rating_table = flags.table("source", "prediction", "reference", "rating")
+
+
+@click.command()
+@click.argument("ratings")
+@click.option("--by", default="filter", show_default=True, metavar="METRIC", help="The score to find a threshold for.")
+@flags.record("goal", Goal())
+@flags.together(_rating_table, flags.style, flags.setup(without=["pick", "ray"]))
+def calibrate(
+    ratings: str, by: str, goal: Goal, table: flags.TableReading, style: flags.TableStyle, setup: Setup
+) -> None:
+    """Find the --min that suits your data.
+
+    RATINGS is a random sample of your pairs, with the columns source, prediction and rating (good or bad).
+    Recommends the lowest threshold at which, with 90% confidence, at most --max-bad percent of the kept rows are bad.
+    """
+    from paraeval.jobs.calibrating import find_threshold
+    from paraeval.output.correlations import render_calibration
+
+    calibration = find_threshold(ratings, table.encoding, table.columns, by, goal, setup)
+    console.emit(render_calibration(calibration, style.format, style.decimals(1)))
+    if style.format == "csv":
+        console.say(calibration.advice())
 
 
 @click.command()

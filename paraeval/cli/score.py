@@ -23,7 +23,7 @@ _scoring = flags.together(
     flags.sentences,
     flags.once("--html", help="Write a report as one self-contained page."),
     click.option("--baselines", is_flag=True, help="Add rows for a copy, a synonym, a shuffle and the like."),
-    click.option("--require", metavar="'filter>=3'", multiple=True, help="Exit 1 unless every system meets this."),
+    click.option("--require", metavar="'pass-rate>=90'", multiple=True, help="Exit 1 unless every system meets this."),
     click.option("--ci", is_flag=True, help="Add 95% bootstrap intervals."),
     flags.resampling,
     flags.setup(),

@@ -1,4 +1,4 @@
-"""The rules of selection, and the reasons for which they reject a candidate."""
+"""The rules of selection, the reasons for which they reject a candidate, and the goal of a threshold."""
 
 from __future__ import annotations
 
@@ -54,3 +54,11 @@ class Rules:
     def __post_init__(self) -> None:
         if self.min is not None and self.max is not None and self.min > self.max:
             raise InputError(f"No score is at least {self.min:g} and at most {self.max:g}. Swap --min and --max.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Goal:
+    """What `calibrate` looks for."""
+
+    max_bad: float = setting(5.0, "How many of the kept rows may be bad.", least=0.01, most=99, metavar="PERCENT")
+    good_from: float | None = setting(None, "The lowest good rating, if the ratings are grades.", least=-math.inf)

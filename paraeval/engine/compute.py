@@ -35,11 +35,17 @@ _SMALLEST_SHARE = 8
 
 
 class Job:
-    """One metric on one system, which it scores a batch at a time. It keeps the sums of all the rows so far."""
+    """One metric on one system, which it scores a batch at a time. It keeps the sums of all the rows so far.
 
-    def __init__(self, metric: Metric, signature: str, cache: caching.Cache | None = None) -> None:
+    `basis` is the job that does the work, if the metric is based on another.
+    """
+
+    def __init__(
+        self, metric: Metric, signature: str, cache: caching.Cache | None = None, basis: Job | None = None
+    ) -> None:
         self.metric = metric
         self.signature = signature
+        self.basis = basis
         self._cache = cache
         self._sums = np.zeros(len(metric.columns))
         self._count = 0
@@ -110,9 +116,12 @@ def compute(
     """
     rows: dict[Job, Rows] = {}
     work = []
+    bases: dict[Job, Job] = {}
     for jobs, items in batches:
+        computed = {job.signature: job for job in jobs if not job.basis}
+        bases |= {job: computed.setdefault(job.basis.signature, job.basis) for job in jobs if job.basis}
         by_mask: dict[bytes, list[Job]] = {}
-        for job in jobs:
+        for job in computed.values():
             rows[job], missing = job.recall(items)
             by_mask.setdefault(missing.tobytes(), []).append(job)
         for mask, together in by_mask.items():
@@ -120,9 +129,11 @@ def compute(
                 work.append(_Missing(together, _keeping(items, missing), np.flatnonzero(missing)))
     if work:
         _fill(rows, work, runner, progress)
-    for job, of_job in rows.items():
+    rows |= {job: job.metric.from_basis(rows[basis]) for job, basis in bases.items()}
+    asked = {job: rows[job] for jobs, _ in batches for job in jobs}
+    for job, of_job in asked.items():
         job.add(of_job)
-    return rows
+    return asked
 
 
 def _fill(rows: dict[Job, Rows], work: Sequence[_Missing], runner: Runner, progress: Callable[[float], None]) -> None:

@@ -199,7 +199,8 @@ class Evaluator:
         prepared = metric.prepare(scored, self.models)
         # A lexical score is quicker to compute than to look up.
         cache = self._cache if metric.uses_model and metric.name not in self._never_cached else None
-        return Job(prepared, sign(prepared, corpus, self.settings, against_source=against_source), cache)
+        basis = self._job(metric.basis, corpus, scored, against_source=against_source) if metric.based_on else None
+        return Job(prepared, sign(prepared, corpus, self.settings, against_source=against_source), cache, basis)
 
     def _compute(self, plan: Mapping[Job, Corpus]) -> dict[Job, Store[Rows]]:
         """Each job's statistics, batch by batch."""

@@ -182,9 +182,15 @@ class Selector:
             candidate.sentences = parts
 
 
+def can_select(metric: Metric) -> bool:
+    """Whether it can score a candidate against its source alone."""
+    return set(metric.needs) <= {"source"} or metric.name in _SOURCE_AS_REFERENCE
+
+
 def _check_metric(metric: Metric, flag: str) -> None:
-    """Refuses a metric that cannot score a candidate against its source alone. `flag` is the one that named it."""
-    if (unmet := set(metric.needs) - {"source"}) and metric.name not in _SOURCE_AS_REFERENCE:
+    """`flag` is the one that named the metric."""
+    if not can_select(metric):
+        unmet = set(metric.needs) - {"source"}
         raise InputError(
             f"{flag} takes a metric that needs only a source, and {metric.name} needs {' and '.join(sorted(unmet))}. "
             "`paraeval metrics` lists what each needs."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -15,8 +16,10 @@ from paraeval.engine.cache import Cache
 from paraeval.engine.features import extract
 from paraeval.filter import training
 from paraeval.filter.features import SETS, FeatureSet
-from paraeval.filter.model import Card, Model, fingerprints
-from paraeval.filter.pairs import Pairs, has_words
+from paraeval.filter.grading import grade
+from paraeval.filter.model import Card, Model, fingerprints, load_shipped
+from paraeval.filter.pairs import Pair, Pairs, has_words
+from paraeval.filter.reader import reader_for
 from paraeval.jobs.configuration import AnyPath, Column, Data, Setup, check_whole, configure, resampling_of
 from paraeval.jobs.correlating import Agreement, Correlations
 from paraeval.models.model_cache import ModelCache
@@ -30,16 +33,17 @@ if TYPE_CHECKING:
     import pandas
 
 _FEWEST_PAIRS = 10
-_ENOUGH_PAIRS = 200
+_PAIRS_AT_ONCE = 250
 
 
 @dataclass(frozen=True)
 class Fit:
-    """A model, and what cross-validation in `folds` folds found."""
+    """A model, what cross-validation in `folds` folds found, and how the shipped Filter does on the same pairs."""
 
     model: Model = field(repr=False)
     folds: int
     held_out: Agreement
+    shipped: Agreement
     importances: Mapping[str, float]
 
 
@@ -104,6 +108,8 @@ def train_filter(
 ) -> TrainedFilter:
     """Fit a Filter to your own ratings, and cross-validate it by source. It scores on your ratings' scale.
 
+    It warns if the shipped Filter agrees better with the ratings, as is usual with fewer than some hundreds.
+
     Args:
         ratings: A DataFrame, a `datasets.Dataset` or a file's path, with the columns `source`, `prediction` and
             `rating`. It needs 10 pairs from 2 sources, and wants hundreds.
@@ -153,13 +159,26 @@ def fit_filter(rated: Ratings, features: str, folds: int, setup: Setup, resampli
     lang = setup.settings.lang
     low, high = float(rated.values.min()), float(rated.values.max())
     card = Card(lang, FeatureSet.for_training(features, lang), low, high, fingerprints=fingerprints(pairs))
-    matrix = _features(pairs, card, setup)
+    matrix, shipped_scores = _features_and_shipped_scores(pairs, card, setup, fast=features == "fast")
 
     folds = min(folds, len(set(sources)))
     validation = training.cross_validate(matrix, values, sources, card, folds, resampling.seed)
     found = correlations(validation.held_out, values, sources, resampling)
     held_out = Agreement(f"held out ({folds} folds by source)", len(values), found)
-    return Fit(training.fit(matrix, values, card, seed=resampling.seed), folds, held_out, validation.importances)
+    shipped = Agreement("the shipped Filter", len(values), correlations(shipped_scores, values, sources, resampling))
+    _warn_if_worse(held_out, shipped)
+    model = training.fit(matrix, values, card, seed=resampling.seed)
+    return Fit(model, folds, held_out, shipped, validation.importances)
+
+
+def _warn_if_worse(held_out: Agreement, shipped: Agreement) -> None:
+    own, usual = (agreement.correlations["pearson"].value or 0 for agreement in (held_out, shipped))
+    if own < usual:
+        warn(
+            f"This model is worse than the shipped Filter on your {held_out.pairs} pairs: its correlation with the "
+            f"held-out ratings is {own:.2f}, against {usual:.2f}. Keep the shipped Filter, and find your threshold "
+            "for it with `paraeval calibrate`."
+        )
 
 
 def _usable(rated: Ratings, lang: str) -> Array:
@@ -175,16 +194,20 @@ def _usable(rated: Ratings, lang: str) -> Array:
         warn(note)
     if wordless := len(rated.pairs) - len(usable):
         warn(f"{counted(wordless, 'pair')} with no words left out; such pairs score the lowest.")
-    if len(usable) < _ENOUGH_PAIRS:
-        warn(f"{len(usable)} pairs are few to learn from. Compare the result with `paraeval correlate -m filter`.")
     return usable
 
 
-def _features(pairs: list[tuple[str, str]], card: Card, setup: Setup) -> Array:
+def _features_and_shipped_scores(raw: list[Pair], card: Card, setup: Setup, *, fast: bool) -> tuple[Array, Array]:
+    """The shipped Filter uses what its reader has already found for the features."""
     models = ModelCache(setup.settings.device, setup.settings.precision, setup.settings.jobs)
     cache = Cache() if setup.settings.cache else None
+    models.store = cache
+    pairs = Pairs(raw, card.lang, models)
+    shipped = load_shipped("filter", reader_for(card.lang, fast=fast))
+    chunks = np.array_split(np.arange(len(raw)), math.ceil(len(raw) / _PAIRS_AT_ONCE))
     with setup.watch(models) as progress:
-        columns = extract(Pairs(pairs, card.lang, models), card.feature_set, cache, progress)
+        columns = extract(pairs, card.feature_set, cache, progress)
+        scores = [each.score for chunk in chunks for each in grade(shipped, pairs.at(chunk))]
     if truncated := int(columns["truncated"].sum()):
         warn(f"{counted(truncated, 'pair')} truncated at a model's token limit. Split long texts.")
-    return card.feature_set.matrix(columns)
+    return card.feature_set.matrix(columns), np.array(scores)

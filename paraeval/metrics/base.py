@@ -96,6 +96,8 @@ class Metric:
         uses_model: Whether it runs a model on this machine. If so, it stays in one process and can be cached.
         uses_endpoint: Whether it asks the server at `settings.endpoint`. If so, it never leaves the caller's process.
         trained_on: The rated sets that it learned from, which `correlate --benchmark` marks.
+        based_on: The name of a metric whose statistics this one only restates, in `from_basis`. That metric is then
+            in `self.basis`, with the user's options for it, and the two are computed and cached as one.
 
     Examples:
         >>> import numpy as np
@@ -125,6 +127,8 @@ class Metric:
     uses_model: ClassVar[bool] = False
     uses_endpoint: ClassVar[bool] = False
     trained_on: tuple[str, ...] = ()
+    based_on: ClassVar[str | None] = None
+    basis: Metric
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -140,6 +144,10 @@ class Metric:
 
     def statistics(self, batch: Batch) -> Array:
         """One row of finite numbers for each prediction, which can be summed over any set of items."""
+        raise NotImplementedError
+
+    def from_basis(self, rows: Rows) -> Rows:
+        """In place of `statistics`, for a metric that is `based_on` another: its own rows from that one's."""
         raise NotImplementedError
 
     def aggregate(self, sums: Rows) -> Array:

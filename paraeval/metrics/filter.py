@@ -1,9 +1,10 @@
-"""The learned scores: `filter`, a grade on the 0-5 rubric, and `meaning`, which follows people's ratings."""
+"""The learned scores: `filter`, a grade on the 0-5 rubric, its `pass-rate`, and `meaning`, as people rate it."""
 
 from __future__ import annotations
 
 import functools
 import hashlib
+import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -23,6 +24,7 @@ from paraeval.models.model_cache import ModelCache
 from paraeval.text.languages import detect_language, looks_english
 
 _MEASURED = ("en", "ar", "de", "es", "fr", "hi", "it", "ja", "ko", "pt", "ru", "zh")
+_ANY = (-math.inf, math.inf)
 _OWN_MODEL = Option(str, None, "a file from `paraeval train-filter`")
 
 
@@ -34,8 +36,8 @@ class Filter(Metric):
     needs = ("source",)
     scale = "0-5"
     uses_model = True
-    version = 2
-    columns = (*MEAN_AND_TRUNCATED, "parts", *["explanation"] * problems.WIDTH)
+    version = 3
+    columns = (*MEAN_AND_TRUNCATED, "parts", "sure", *["explanation"] * problems.WIDTH)
     options: ClassVar[Mapping[str, Option]] = {
         "strict": Option(bool, False, "fail minor faults too, such as a lost nuance"),
         "model": _OWN_MODEL,
@@ -82,8 +84,8 @@ class Filter(Metric):
             fields["strict"] = True
         return fields
 
-    def warnings(self, rows: Rows) -> Iterator[str]:
-        yield from super().warnings(rows)
+    def warnings(self, sums: Rows) -> Iterator[str]:
+        yield from super().warnings(sums)
         if not self.values["model"] and (lang := self.settings.lang) not in _MEASURED:
             yield f"{self.name} was not measured on the language {lang}. Check it with `paraeval correlate`."
 
@@ -93,6 +95,7 @@ class Filter(Metric):
             [each.score for each in grades],
             [each.truncated for each in grades],
             parts=[len(each.parts) or 1 for each in grades],
+            sure=[any(problem.sure for problem in each.problems) for each in grades],
             explanation=[problems.to_numbers(each.problems) for each in grades],
         )
 
@@ -147,6 +150,47 @@ class Meaning(Filter):
     name = "meaning"
     title = "Meaning"
     options: ClassVar[Mapping[str, Option]] = {"model": _OWN_MODEL}
+
+
+class PassRate(Metric):
+    """Percent of the predictions that the Filter passes. It follows the options of `filter`, and shares its work."""
+
+    name = "pass-rate"
+    title = "Pass rate"
+    needs = ("source",)
+    uses_model = True
+    columns = MEAN_AND_TRUNCATED
+    based_on = "filter"
+    basis: Filter
+    options: ClassVar[Mapping[str, Option]] = {
+        "min": Option(
+            float, None, "the lowest grade that passes: 3, or 3/5 of the way up your own model's scale", bounds=_ANY
+        ),
+    }
+
+    @functools.cached_property
+    def least(self) -> float:
+        card = self.basis.model.card
+        least: float = card.passing if self.values["min"] is None else self.values["min"]
+        if not card.low <= least <= card.high:
+            raise InputError(f"{self.name}.min must be a grade from {card.low:g} to {card.high:g}, not {least:g}.")
+        return least
+
+    @property
+    def trained_on(self) -> tuple[str, ...]:  # type: ignore[override]
+        return self.basis.trained_on
+
+    def checkpoints(self) -> Sequence[Checkpoint]:
+        return self.basis.checkpoints()
+
+    def signature(self) -> dict[str, object]:
+        return {"min": f"{self.least:.12g}", "filter-v": self.basis.version, **self.basis.signature()}
+
+    def warnings(self, sums: Rows) -> Iterator[str]:
+        return self.basis.warnings(sums)
+
+    def from_basis(self, rows: Rows) -> Rows:
+        return self.mean_rows(100 * (rows["total"] >= self.least), rows["truncated"])
 
 
 def _hash(models: Sequence[Model]) -> str:

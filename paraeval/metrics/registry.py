@@ -18,6 +18,7 @@ _BUILT_IN = {
     "self-bleu": "bleu:SelfBleu",
     "group-bleu": "diversity:GroupBleu",
     "filter": "filter:Filter",
+    "pass-rate": "filter:PassRate",
     "meaning": "filter:Meaning",
     "judge": "judge:Judge",
     "bleu": "bleu:Bleu",
@@ -97,7 +98,7 @@ def _checked(kind: object) -> type[Metric]:
     name = getattr(kind, "name", None)
     if not (name and isinstance(name, str)):
         raise InputError(f'The metric class {kind.__name__} has no name. Give it one, such as name = "my-metric".')
-    if kind.statistics is Metric.statistics:
+    if kind.statistics is Metric.statistics and not kind.based_on:
         raise InputError(f"The metric {name} has no method statistics(self, batch). Write one.")
     for need in kind.needs:
         if need not in NEEDS:
@@ -112,7 +113,7 @@ def default_names(corpora: Sequence[Corpus]) -> list[str]:
     if any((corpus.sizes > 1).mean() > 0.5 for corpus in corpora):
         chosen.append("group-bleu")
     if all(corpus.has_sources for corpus in corpora):
-        chosen.append("filter")
+        chosen += ["filter", "pass-rate"]
     if all(corpus.has_references for corpus in corpora):
         chosen += OF_REFERENCES
     if not chosen:
@@ -126,11 +127,18 @@ def build(chosen: Iterable[str | type[Metric]], settings: Settings, options: Map
     for kind in map(metric_class, chosen):
         if classes.setdefault(kind.name, kind) is not kind:
             raise InputError(f"Two different metrics are named {kind.name}. Give one of them another name.")
+    asked = list(classes)
+    for basis in [kind.based_on for kind in classes.values() if kind.based_on]:
+        classes.setdefault(basis, metric_class(basis))
     values: dict[str, dict[str, Any]] = {name: {} for name in classes}
     for key, value in options.items():
         for kind, option in _addressed(key, list(classes.values())):
             values[kind.name][option] = kind.options[option].parse(key, value)
-    return [kind(settings, values[name]) for name, kind in classes.items()]
+    metrics = {name: kind(settings, values[name]) for name, kind in classes.items()}
+    for metric in metrics.values():
+        if metric.based_on:
+            metric.basis = metrics[metric.based_on]
+    return [metrics[name] for name in asked]
 
 
 def _addressed(key: str, classes: Sequence[type[Metric]]) -> list[tuple[type[Metric], str]]:

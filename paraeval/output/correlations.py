@@ -1,11 +1,12 @@
-"""The output of `correlate`, with or without `--benchmark`, and of `train-filter`."""
+"""The output of `correlate`, with or without `--benchmark`, of `train-filter` and of `calibrate`."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from typing import TYPE_CHECKING, Any
 
+from paraeval.core.errors import counted
 from paraeval.jobs.correlating import Agreement, BenchmarkResult
 from paraeval.output import text_table
 from paraeval.output.rows import render_rows
@@ -16,6 +17,7 @@ from paraeval.results.correlation import KINDS
 from paraeval.results.resampling import Resampling
 
 if TYPE_CHECKING:
+    from paraeval.jobs.calibrating import Calibration
     from paraeval.jobs.training import Fit
 
 USUAL_DIGITS = 3
@@ -39,12 +41,28 @@ def render(agreements: Sequence[Agreement], resampling: Resampling, format: str,
 def render_fit(fit: Fit, resampling: Resampling, format: str) -> str:
     if format == "json":
         validation = {"folds": fit.folds, **record(fit.held_out)}
-        return as_json({"cross_validation": validation, "importances": fit.importances})
+        return as_json({"cross_validation": validation, "shipped": record(fit.shipped), "importances": fit.importances})
     shares: list[list[Cell]] = [
         [name, NumberCell(text_table.number(100 * share, 1))] for name, share in fit.importances.items()
     ]
     importances = text_table.render(TextTable(["Feature", "Importance (%)"], shares), format)
-    return f"{render([fit.held_out], resampling, format, USUAL_DIGITS)}\n{importances}"
+    return f"{render([fit.held_out, fit.shipped], resampling, format, USUAL_DIGITS)}\n{importances}"
+
+
+def render_calibration(calibration: Calibration, format: str, digits: int) -> str:
+    if format == "json":
+        return as_json({**asdict(calibration), "advice": calibration.advice(), "versions": versions()})
+    if format == "csv":
+        records = list(map(asdict, calibration.thresholds))
+        return "".join(render_rows(records, list(records[0]), "csv"))
+    flag = "--min" if calibration.higher_is_better else "--max"
+    header = [flag, "Kept (%)", "Bad among kept (%)", "Upper bound (%)", "Good lost (%)"]
+    rows = [
+        [NumberCell(f"{threshold:.12g}"), *(NumberCell(text_table.number(share, digits)) for share in shares)]
+        for threshold, *shares in map(astuple, calibration.thresholds)
+    ]
+    sample = f"From {counted(calibration.pairs, 'labelled pair')} of {counted(calibration.sources, 'source')}."
+    return text_table.render(TextTable(header, rows, [sample, calibration.advice()], [calibration.signature]), format)
 
 
 def record(agreement: Agreement) -> dict[str, Any]:

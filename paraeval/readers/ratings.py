@@ -38,17 +38,24 @@ _VALUE_NAMES = ("rating", "score", "value")
 class Ratings:
     """`pairs`, `values` and `sources`, which numbers each distinct source, follow the order of the rows.
 
-    A pair that has several rows or ratings is here once, with their mean.
+    A pair that has several rows or ratings is here once, with their mean. Unless the ratings `are_grades`, each
+    rater said good or bad, and a value is the share who said good.
     """
 
     corpus: Corpus
     pairs: list[tuple[str, str]]
     values: Array
     sources: Array
+    are_grades: bool = True
 
 
 def read_ratings(
-    data: Any, encoding: str | None = None, columns: Columns | None = None, *, needs_sources: bool = True
+    data: Any,
+    encoding: str | None = None,
+    columns: Columns | None = None,
+    *,
+    needs_sources: bool = True,
+    must_differ: bool = True,
 ) -> Ratings:
     """From a path, a frame or a dataset. Where sources are not needed and not there, references stand for them."""
     table = _one_aspect(_checked(read_table(data, columns=columns, encoding=encoding)))
@@ -71,7 +78,7 @@ def read_ratings(
         pairs = counted(len(rows_of_pairs), "pair")
         warn(f"{table.name} has {len(sources)} rows for {pairs}. Each counts once, by its mean.")
     values = [statistics.fmean(value for row in rows for value in ratings[row]) for rows in rows_of_pairs.values()]
-    if len(set(values)) < 2:
+    if must_differ and len(set(values)) < 2:
         raise InputError(f"{table.name}: every rating is {values[0]:g}. Give pairs that were rated differently.")
 
     firsts = [rows[0] for rows in rows_of_pairs.values()]
@@ -92,7 +99,15 @@ def read_ratings(
         [(sources[row], predictions[row]) for row in firsts],
         np.array(values),
         np.array([numbers[sources[row]] for row in firsts]),
+        _are_grades(table, ratings),
     )
+
+
+def _are_grades(table: Table, ratings: Sequence[Sequence[float]]) -> bool:
+    """`rate merge` writes means, so only its raters' `choices` tell grades from valid and invalid categories."""
+    if {FORMAT_COLUMN, "choices"} <= set(table.columns) and "rating" not in table.chosen:
+        return any(number(choice) is not None for cell in table.cells("choices") for choice in _entries(cell))
+    return any(value not in (0, 1) for values in ratings for value in values)
 
 
 def ratings_of(name: str, rows: Sequence[tuple[str, str, float]]) -> Ratings:

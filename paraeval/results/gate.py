@@ -1,4 +1,4 @@
-"""Thresholds such as `filter>=3` that every system must meet."""
+"""Thresholds such as `pass-rate>=90` that every system must meet."""
 
 from __future__ import annotations
 
@@ -26,7 +26,10 @@ class Requirement:
 
     @classmethod
     def parse(
-        cls, text: str, spell: Callable[[str], str] = lambda name: metric_class(name).name, example: str = "filter>=3"
+        cls,
+        text: str,
+        spell: Callable[[str], str] = lambda name: metric_class(name).name,
+        example: str = "pass-rate>=90",
     ) -> Requirement:
         """`spell` gives a figure's proper name, and refuses an unknown one."""
         if not (match := _FORM.fullmatch(text)):

@@ -25,7 +25,8 @@ def test_the_json_contract(run):
     document = run(f"score {PREDS} --source {SRC} --ref {REFS} --fast --format json").json
     (system,) = document["systems"]
     assert (document["schema"], system["name"], system["sources"], system["predictions"]) == (1, "preds", 10, 10)
-    assert list(system["metrics"]) == ["relevance", "self-bleu", "filter", "bleu", "chrf++", "ter", "meteor", "rouge-l"]
+    of_sources = ["relevance", "self-bleu", "filter", "pass-rate"]
+    assert list(system["metrics"]) == [*of_sources, "bleu", "chrf++", "ter", "meteor", "rouge-l"]
     signature = "bleu|v:1|tok:13a|case:mixed|smooth:exp|nrefs:1|norm:none"
     assert system["metrics"]["bleu"] == {"score": near(BLEU), "ci": None, "signature": signature}
     assert document["versions"]["sacrebleu"] == sacrebleu.__version__

@@ -8,6 +8,7 @@ from scipy import stats
 
 from paraeval.filter import training
 from paraeval.filter.features import FeatureSet
+from paraeval.filter.grading import Grade
 from paraeval.filter.model import Card
 from tests.support import example, near, result
 
@@ -36,6 +37,19 @@ def test_a_trained_filter_is_validated_saved_and_used(run, ratings, features):
     rows = run("score ratings.jsonl -m jaccard --filter-model own.json --segments -").rows
     assert [row["filter"] for row in rows] == near([row["rating"] for row in ratings], 5)
     assert "trained for en, not pt" in run("score ratings.jsonl -m filter --filter-model own.json --lang pt").error
+
+
+@pytest.mark.models
+@pytest.mark.parametrize(("sign", "is_worse"), [(1, True), (-1, False)])
+def test_a_model_that_is_worse_than_the_shipped_filter_says_so_first(run, write, monkeypatch, sign, is_worse):
+    """The ratings are random, so the features cannot predict them. The shipped Filter follows or opposes them."""
+    chance = random.Random(0)
+    rated = {pair: chance.random() for pair in zip(example("src"), example("refs"), strict=True)}
+    write("r.jsonl", [{"source": one, "prediction": other, "rating": rating} for (one, other), rating in rated.items()])
+    monkeypatch.setattr("paraeval.jobs.training.grade", lambda _, pairs: [Grade(sign * rated[x]) for x in pairs.raw])
+    outcome = run("train-filter r.jsonl -o own.json --features fast --folds 2 --resamples 20 --format json")
+    assert outcome.json["shipped"]["pearson"]["value"] == near(sign)
+    assert ("paraeval calibrate" in outcome.err.splitlines()[0]) == is_worse
 
 
 def test_cross_validation_never_sees_a_held_out_source():

@@ -32,7 +32,7 @@ def test_a_public_function_takes_keywords_and_documents_each(name):
 def test_defaults_follow_what_is_given():
     lexical = ["bleu", "chrf++", "ter", "meteor", "rouge-l"]
     assert list(paraeval.score([S1], references=[S1])) == lexical
-    assert list(paraeval.score([S1], sources=[S2], **SMALL)) == ["relevance", "self-bleu", "filter"]
+    assert list(paraeval.score([S1], sources=[S2], **SMALL)) == ["relevance", "self-bleu", "filter", "pass-rate"]
     assert list(paraeval.score([[S1, S2]], sources=[S2], references=[S1], **SMALL)) == [
         "relevance",
         "self-bleu",

@@ -5,8 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from paraeval.metrics import registry
-from paraeval.metrics.base import Metric
 from paraeval.metrics.chrf import ChrF
 from paraeval.models.checkpoints import MINILM
 from tests.harness.support import GRAPHS, labelled, reworded
@@ -117,39 +115,22 @@ def test_suites_of_graphs_and_of_labelled_texts_keep_their_settings(run, write, 
     assert rows("topics-2")["mine"]["metrics"] == rows("topics-1")["mine"]["metrics"]
 
 
-class PassRate(Metric):
-    name = "pass-rate"
-    needs = ("source",)
-
-    def statistics(self, batch):
-        return self.mean_rows(
-            [100 * (one != other) for one, other in zip(batch.sources, batch.predictions, strict=True)]
-        )
-
-
-@pytest.fixture
-def with_pass_rate(monkeypatch):
-    if "pass-rate" not in registry.names():
-        monkeypatch.setitem(registry._BUILT_IN, "pass-rate", "filter:PassRate")
-        monkeypatch.setattr("paraeval.metrics.filter.PassRate", PassRate, raising=False)
-
-
 @pytest.mark.parametrize(
     ("metrics", "columns"),
     [
         ("filter,self-bleu", ["filter", "pass-rate", "self-bleu"]),
         ("pass-rate,filter", ["pass-rate", "filter"]),
-        ("filter --set filter.strict=true", ["filter"]),
+        ("filter --set filter.strict=true", ["filter", "pass-rate"]),
         ("self-bleu", ["self-bleu"]),
     ],
 )
-def test_a_new_suite_with_the_filter_has_the_pass_rate(board, with_pass_rate, metrics, columns):
+def test_a_new_suite_with_the_filter_has_the_pass_rate(board, metrics, columns):
     assert board(f"add-suite new -s src.txt -m {metrics}").err == ""
     assert list(task("new").columns) == columns
 
 
 @pytest.mark.models
-def test_a_suite_on_an_old_filter_moves_to_todays_and_gains_the_pass_rate(run, tmp_path, with_pass_rate):
+def test_a_suite_on_an_old_filter_moves_to_todays_and_gains_the_pass_rate(run, tmp_path):
     shutil.copytree(ROOT / "tests/release/fixtures/stored/board", tmp_path, dirs_exist_ok=True)
     assert [run(f"leaderboard {line}").status for line in ("upgrade learned", "build")] == [0, 0]
     old, new = (rows(suite)["by-hand"] for suite in ("learned-1", "learned-2"))
