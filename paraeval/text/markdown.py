@@ -21,7 +21,7 @@ _CELL = re.compile(r"(?:\\.?|[^|\\])*")
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class TextBlock:
     """A block that holds text and no other block. A list item's text is a paragraph."""
 
     kind: Literal["paragraph", "heading", "code", "row"]
@@ -33,11 +33,11 @@ class Block:
 
 
 @functools.lru_cache(maxsize=16)
-def _blocks(text: str) -> tuple[Block, ...]:
+def _blocks(text: str) -> tuple[TextBlock, ...]:
     return tuple(block for block in _parse(text) if block.span[0] < block.span[1])
 
 
-def blocks(text: str) -> list[Block]:
+def blocks(text: str) -> list[TextBlock]:
     r"""The blocks in order. Plain prose gives paragraphs, and only fenced text is code, since prose may be indented.
 
     >>> text = "# Setup\n\n1. Run it.\n\n```sh\nmake\n```"
@@ -46,21 +46,21 @@ def blocks(text: str) -> list[Block]:
     """
     if _MAY_BE_MARKDOWN.search(text.strip()):
         return list(_blocks(text))
-    return [Block("paragraph", _stripped(text, (0, len(text))))] if text.strip() else []
+    return [TextBlock("paragraph", _stripped(text, (0, len(text))))] if text.strip() else []
 
 
-def _parse(text: str) -> Iterator[Block]:
+def _parse(text: str) -> Iterator[TextBlock]:
     # The parser gives only line numbers, and it reads a NUL as the replacement character.
     text = text.replace("\0", "\ufffd")
     lines = [match.span(1) for match in _LINE.finditer(text)]
     tokens = _parser().parse(text)
     for index, token in enumerate(tokens):
         if token.type == "fence":
-            yield Block("code", _place(token, text, lines, skipped=1))
+            yield TextBlock("code", _place(token, text, lines, skipped=1))
         elif token.type == "paragraph_open":
-            yield Block("paragraph", _place(tokens[index + 1], text, lines))
+            yield TextBlock("paragraph", _place(tokens[index + 1], text, lines))
         elif token.type == "heading_open":
-            yield Block("heading", _place(tokens[index + 1], text, lines))
+            yield TextBlock("heading", _place(tokens[index + 1], text, lines))
         elif token.type == "tr_open" and token.map:
             yield _row(text, lines[token.map[0]], is_header=tokens[index - 1].type == "thead_open")
 
@@ -77,7 +77,7 @@ def _place(token: Token, text: str, lines: list[Span], skipped: int = 0) -> Span
     return (start, end) if start >= 0 else (0, 0)
 
 
-def _row(text: str, line: Span, *, is_header: bool) -> Block:
+def _row(text: str, line: Span, *, is_header: bool) -> TextBlock:
     start, end = line
     start = end - len(text[start:end].lstrip("> \t").removeprefix("|"))
     end = start + len(text[start:end].rstrip().removesuffix("|"))
@@ -86,7 +86,7 @@ def _row(text: str, line: Span, *, is_header: bool) -> Block:
     while position <= end and (cell := _CELL.match(text, position, end)):
         cells.append(_stripped(text, cell.span()))
         position = cell.end() + 1
-    return Block("row", _stripped(text, (start, end)), tuple(cells), is_header)
+    return TextBlock("row", _stripped(text, (start, end)), tuple(cells), is_header)
 
 
 def _stripped(text: str, span: Span) -> Span:

@@ -72,7 +72,7 @@ _OR_LINE = re.compile(rf"\W*{_OR}(?:\W*|\b.{{0,30}}[:：])", re.IGNORECASE)
 _BETWEEN_ALTERNATIVES = (
     re.compile(rf"(?<=[.!?。！？\"”]) ?(?:[|/] |OR,? |\(?(?i:{_OR}|another way|you could also say)[:：])"),
     re.compile(rf"(?<=[\"”])[,，]? ?{_OR} ?(?=[\"“])"),
-    re.compile(r"(?:\A|(?<=[.!?;。！？；\"”]) ?)(?:\(?\d[.)] |\(?[a-e]\) |\d[、）]|(?:Option|Version) \w:)"),
+    re.compile(r"(?:\A|(?<=[.!?;。！？；\"”]) ?)(?:\(?(?<!\d\.)\d[.)] |\(?[a-e]\) |\d[、）]|(?:Option|Version) \w:)"),
 )
 
 _MOST_LAYERS = 8

@@ -76,6 +76,11 @@ def test_a_list_becomes_candidates(reply):
     assert unwrap(reply, SOURCE) == REWRITES
 
 
+def test_the_last_digit_of_a_decimal_is_not_the_number_of_an_item():
+    reply = "Each toss of the coin comes up heads with a chance of 0.3. What is the chance that a toss comes up tails?"
+    assert unwrap(reply, "If a toss is heads with chance 0.3, find the chance of tails.") == [reply]
+
+
 @pytest.mark.parametrize(
     ("source", "reply", "rewrite"),
     [

@@ -1,7 +1,9 @@
-"""Exact checks of a rewrite against its source, with no neural model. There is one file for each kind of check.
+"""Exact checks of a rewrite against its source, with no neural model.
 
 A problem is `sure` only where a faithful rewrite could hardly have caused it. Code, literals and formulas are compared
 as they were written, and then hidden from the checks that read prose.
+
+Values are read in three steps, `number_words`, `numerals` and `values`, and then go to `comparison`.
 """
 
 from __future__ import annotations
@@ -11,21 +13,8 @@ from dataclasses import dataclass, replace
 
 import regex
 
-from paraeval.filter.checks import (
-    cells,
-    chat,
-    disguise,
-    ending,
-    formulas,
-    language,
-    markup,
-    obligation,
-    quotes,
-    repeats,
-    verbatim,
-)
+from paraeval.filter.checks import chat, comparison, formulas, language, markup, prose, verbatim
 from paraeval.filter.checks.cleaning import Cleaned, clean, hidden, replaced
-from paraeval.filter.checks.values import comparison, conversions
 from paraeval.filter.problems import Problem, Span
 
 __all__ = ["find_problems", "with_source_values"]
@@ -38,7 +27,7 @@ _BREAK = regex.compile(r"[\s，。、；！？]")
 
 
 @dataclass(frozen=True, slots=True)
-class _Text:
+class _ParsedText:
     raw: str
     literals: list[verbatim.Literal]
     formulas: list[formulas.Formula]
@@ -78,7 +67,9 @@ def with_source_values(source: str, prediction: str, lang: str) -> str:
     lang = language.identify(old.prose.text, expected=lang)
     in_formulas = _in_formulas(old), _in_formulas(new)
     replacements = []
-    for span, in_source in sorted(conversions.find(old.prose.text, new.prose.text, lang, *in_formulas).items()):
+    for span, in_source in sorted(
+        comparison.find_conversions(old.prose.text, new.prose.text, lang, *in_formulas).items()
+    ):
         raw_span = new.prose.raw_span(span)
         # A value that runs through markup cannot be replaced without breaking that.
         if raw_span and raw_span[1] - raw_span[0] == span[1] - span[0]:
@@ -87,50 +78,50 @@ def with_source_values(source: str, prediction: str, lang: str) -> str:
 
 
 @functools.lru_cache(maxsize=64)
-def _read(raw: str) -> _Text:
+def _read(raw: str) -> _ParsedText:
     text = markup.without_code(raw)
     literals = verbatim.find(formulas.without_latex(text))
     # Ids stay, since "I-95" may become "Interstate 95".
     text = hidden(text, (literal.span for literal in literals if literal.form != "id"))
     found = formulas.find(text)
-    return _Text(raw, literals, found, clean(formulas.as_prose(text, found)))
+    return _ParsedText(raw, literals, found, clean(formulas.as_prose(text, found)))
 
 
-def _find(source: _Text, prediction: _Text, lang: str) -> list[Problem]:
+def _find(source: _ParsedText, prediction: _ParsedText, lang: str) -> list[Problem]:
     old, new = source.prose.text, prediction.prose.text
     lang = language.identify(old, expected=lang)
     # Once the whole reply is wrong, what else differs in it tells the user nothing.
     whole = chat.check(source.raw, prediction.raw)
     if not any(problem.sure for problem in whole):
-        whole += _in_raw(disguise.check(old, new, lang) or language.check(old, new, lang), source, prediction)
+        whole += _in_raw(prose.check_disguise(old, new, lang) or language.check(old, new, lang), source, prediction)
     if any(problem.sure for problem in whole):
         return whole
     in_prose = [
-        *ending.check(old, new, lang),
-        *repeats.check(old, new, lang),
-        *obligation.check(old, new),
-        *quotes.check(old, new),
+        *prose.check_ending(old, new, lang),
+        *prose.check_repeats(old, new, lang),
+        *prose.check_obligation(old, new),
+        *verbatim.check_quotes(old, new),
     ]
     return [
         *whole,
         *_compare(source, prediction, lang),
         *_in_raw(in_prose, source, prediction),
-        *cells.check(source.raw, prediction.raw, lambda one, other: _compare(_read(one), _read(other), lang)),
+        *markup.check_cells(source.raw, prediction.raw, lambda one, other: _compare(_read(one), _read(other), lang)),
     ]
 
 
-def _compare(source: _Text, prediction: _Text, lang: str) -> list[Problem]:
+def _compare(source: _ParsedText, prediction: _ParsedText, lang: str) -> list[Problem]:
     """The code, literals, formulas and values that differ."""
     in_formulas = _in_formulas(source), _in_formulas(prediction)
     return [
         *verbatim.check(source.raw, prediction.raw, source.literals, prediction.literals),
-        *markup.check(source.raw, prediction.raw),
+        *markup.check_code_and_links(source.raw, prediction.raw),
         *_in_raw(comparison.check(source.prose.text, prediction.prose.text, lang, *in_formulas), source, prediction),
         *formulas.check(source.raw, prediction.raw, source.formulas, prediction.formulas),
     ]
 
 
-def _in_formulas(text: _Text) -> frozenset[int]:
+def _in_formulas(text: _ParsedText) -> frozenset[int]:
     """The places in the prose whose numbers belong to a formula, which words may say with other numbers or none."""
     spans = (each.span for each in text.formulas if each.is_certain and not each.is_quantity)
     places = frozenset(place for span in spans for place in range(*span))
@@ -139,7 +130,7 @@ def _in_formulas(text: _Text) -> frozenset[int]:
     return frozenset(place for place, (start, _) in enumerate(text.prose.origins) if start in places)
 
 
-def _in_raw(problems: list[Problem], source: _Text, prediction: _Text) -> list[Problem]:
+def _in_raw(problems: list[Problem], source: _ParsedText, prediction: _ParsedText) -> list[Problem]:
     return [
         replace(
             problem,

@@ -17,14 +17,13 @@ _CLAUSE = re.compile(r"(?=\S)(?:[^\n.!?:。！？：]|[.:](?=[A-Za-z\d/]))+[.!?:
 _STEM = re.compile(r"(?=([\u30a0-\u9fff\uac00-\ud7af]{2}))|\b([^\W\d\u3040-\u9fff\uac00-\ud7af]{4,5}|\d+)")
 _LABEL = re.compile(r"(?:^|(?<=[.!?。！？\"”\n]))\s?[(（]?([^\n.!?。！？:：\"“”]{1,30})(?::\s|：)")
 _QUOTATION = re.compile(r"[\"“«「]([^\"“”«»「」\n]+)[\"”»」]")
-_AFTER_DECIMAL = re.compile(r"\d\.\d[.)] $")
 _JOB = Phrases(
     r"par[aá](?:ph|f)ras\w+|(?:rephras|reword|rewrit)(?:e?s?|ings?)|reescre?[vi]\w*r|r[ei]formul[ae]re?|herschrijven",
     r"(?:um)?formulieren|перефраз\w+|改写|改寫|言い換え|바꿔 (?:쓰|말)|إعادة صياغة",
 )
 _APOLOGY = re.compile(
-    r"(?:\S+ ){0,2}?(?:sorry|apolog|desculp|lamento|siento|désolé|dispiace|извин|простите|申し訳(?:ありません)?|抱歉"
-    r"|对不起|對不起|ごめん|죄송|آسف|क्षमा)",
+    r"(?:\S{1,20} ){0,2}?(?:sorry|apolog|desculp|lamento|siento|désolé|dispiace|извин|простите|申し訳(?:ありません)?"
+    r"|抱歉|对不起|對不起|ごめん|죄송|آسف|क्षमा)",
     re.IGNORECASE,
 )
 _NEGATIVE = Phrases(phrases.NEGATIVE.alternatives, r"niet|geen|\bне\b|ません|없|\bلا\b|नहीं|無")
@@ -53,9 +52,7 @@ def check(source: str, prediction: str) -> list[Problem]:
         return [Problem(Kind.REFUSAL, in_prediction=refusal.span, sure=refusal.sure)]
     reply = take_apart(prediction, source)
     if len(reply.candidates) > 1:
-        second = _locate(reply.candidates[1], prediction)
-        if not (second and _AFTER_DECIMAL.search(prediction[: second[0]])):
-            return [Problem(Kind.LIST, in_prediction=second, sure=True)]
+        return [Problem(Kind.LIST, in_prediction=_locate(reply.candidates[1], prediction), sure=True)]
     if reply.remarks:
         return [Problem(Kind.WRAPPER, in_prediction=_locate(remark, prediction), sure=True) for remark in reply.remarks]
     for find in (_alternative, _apology, _remark, _answer):

@@ -1,10 +1,13 @@
-"""The forms of a text that checks read, with a way back to the user's own characters."""
+"""What all checks share: their vocabulary, and the forms of a text with a way back to the user's own characters."""
 
 from __future__ import annotations
 
+import tomllib
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from importlib import resources
+from typing import Any
 
 import regex
 
@@ -12,6 +15,12 @@ from paraeval.filter.problems import Span
 
 WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\p{L}\p{M}--\p{Han}--\p{Hiragana}--\p{Katakana}]+", regex.V1)
 """A run of letters, or one character of Chinese or Japanese."""
+
+LETTER = "[a-zß-ÿа-я\u0621-\u0652\u0900-\u0963]"
+"""Of the scripts whose number words are read, those that put spaces between words."""
+
+MOST_CHANGES = 20
+"""How many changes of one kind a check follows up. It keeps the time linear, and is more than anyone reads."""
 
 HIDDEN = "\x1a"
 """Stands for each character of what is not prose. It is neither a letter nor a space, so it keeps words apart."""
@@ -33,6 +42,13 @@ _SIMPLIFIED = str.maketrans(
     "两万亿点时钟间个周礼号岁块钱元币欧镑韩卢吨厘里后约余过满张条台辆层楼颗种页线门户为并虽于将从与对给",
 )
 _PLAIN = _FULL_WIDTH | _DIGITS | _SIMPLIFIED | str.maketrans("’‘‐‑−İμ\n⁄￥٫٬٪أإآёँ", "''---iµ /¥.,%اااеं")
+
+
+def read_table(name: str) -> dict[str, Any]:
+    return tomllib.loads((resources.files("paraeval.text") / "data" / name).read_text(encoding="utf-8"))
+
+
+VOCABULARY = read_table("vocabulary.toml")
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 from rapidfuzz.distance import Levenshtein
 
-from paraeval.filter.checks.cleaning import DROPPED, HIDDEN, hidden, replaced
+from paraeval.filter.checks.cleaning import DROPPED, HIDDEN, VOCABULARY, hidden, replaced
 from paraeval.filter.problems import Kind, Problem, Span
 
 # As in Pandoc, a dollar sign with a space on its inner side, or a digit on its outer side, is money.
@@ -44,42 +44,7 @@ _LAYOUT = re.compile(
 _SUPERSCRIPT = re.compile("[⁰¹²³⁴-⁹ⁿ⁺⁻]+")
 _SUBSCRIPT = re.compile("[₀-₉]+")
 _TOKEN = re.compile(r"\\[A-Za-z]+|[A-Za-z]+|\d+(?:(?:,|\{,\})\d{3}\b)*(?:\.\d+)?|[<>!=]=|\*\*|\.\.\.|[^\s\\]")
-_SPELLINGS = {
-    "≤": "le leq leqslant <= ⩽",
-    "≥": "ge geq geqslant >= ⩾",
-    "≠": "ne neq !=",
-    "<": "lt",
-    ">": "gt",
-    "=": "==",
-    "≈": "approx sim simeq",
-    "∈": "in",
-    "∉": "notin",
-    "⊂": "subset",
-    "⊆": "subseteq",
-    "∪": "cup",
-    "∩": "cap",
-    "*": "cdot times ast × · ⋅",
-    "/": "div ÷",
-    "-": "− –",
-    "±": "pm",
-    "^": "**",
-    "'": "prime ′ ’",
-    "|": "mid vert lvert rvert",
-    "(": "{ [",
-    ")": "} ]",
-    "…": "dots ldots cdots ...",
-    "→": "to rightarrow",
-    "√": "sqrt",
-    "∞": "infty infinity inf",
-    "∑": "sum",
-    "∫": "int",
-    "°": "circ",
-    "log": "ln",
-    "frac": "dfrac tfrac",
-    "epsilon": "varepsilon",
-    "phi": "varphi",
-}
-_SYMBOLS = {spelling: symbol for symbol, spellings in _SPELLINGS.items() for spelling in spellings.split()}
+_SYMBOLS = {spelling: symbol for symbol, spellings in VOCABULARY["symbols"].items() for spelling in spellings.split()}
 _FUNCTIONS = frozenset("sin cos tan cot sec csc sinh cosh tanh arcsin arccos arctan exp log min max gcd lcm".split())
 _GREEK = frozenset("alpha beta gamma delta epsilon theta lambda mu pi rho sigma tau phi psi omega".split())
 _RELATIONS = frozenset("=<>≤≥≠≈∈∉⊂⊆")
@@ -89,7 +54,7 @@ _INTERVAL = re.compile(r"(?<!\\)[\[(][^\[\](),\n]{1,20},[^\[\](),\n]{1,20}(?<!\\
 _BEFORE_INTERVAL = re.compile(
     r"(?:∈|\b(?:in|on|over|range|domain|interval\w*)|区间|区間|구간) ?(?:\$|\\\()? ?(?:\\left)?$", re.IGNORECASE
 )
-_MOST_CHANGES = 40  # Keeps the time linear.
+_MOST_PARTS = 40  # Keeps the time linear.
 
 Tokens = tuple[str, ...]
 
@@ -140,8 +105,8 @@ def _numbers(written: str, formula: Formula) -> str:
 
 def check(source: str, prediction: str, old: list[Formula], new: list[Formula]) -> list[Problem]:
     old_parts, new_parts = _parts(old), _parts(new)
-    lost = [part for key, part in old_parts.items() if key not in new_parts][:_MOST_CHANGES]
-    added = [part for key, part in new_parts.items() if key not in old_parts][:_MOST_CHANGES]
+    lost = [part for key, part in old_parts.items() if key not in new_parts][:_MOST_PARTS]
+    added = [part for key, part in new_parts.items() if key not in old_parts][:_MOST_PARTS]
     names_derivative = bool(lost and added and (_DERIVATIVE.search(source) or _DERIVATIVE.search(prediction)))
     changes: dict[Span, Problem] = {}
     for (before, old_formula), (after, new_formula) in itertools.product(lost, added):

@@ -9,37 +9,13 @@ from typing import Any
 
 import regex
 
-from paraeval.filter.checks.cleaning import WORD, fold, words
+from paraeval.filter.checks.cleaning import VOCABULARY, WORD, fold, words
 from paraeval.filter.problems import Kind, Problem
 
-_COMMON = {
-    "en": "the of and to is are was were that it for with what how why you this be have has not can from at by my"
-    " your will would should which when where there they we our please been does but if about an in on i a do"
-    " no me as so or",
-    "pt": "o os as a um uma e ou mas de do da dos das em no na nos nas ao à às com para por pelo pela sem que se"
-    " não é são está estão foi eu você ele ela meu minha seu sua isso este esta como quando onde mais muito"
-    " também já até",
-    "es": "el la los las un una y o pero de del en al a con para por sin que se no es son está están fue yo usted"
-    " él ella mi su sus esto este esta como cómo qué cuando dónde más muy también ya hasta hay lo le",
-    "fr": "le la les un une et ou mais de du des à au aux en dans par pour sur avec sans que qui ne pas est sont je"
-    " vous il elle nous mon votre ce cette ces comment quand où plus très aussi être été",
-    "de": "der die das den dem des ein eine einen einem einer und oder aber von zu zum zur im mit für auf aus bei"
-    " nach nicht ist sind wird werden wurde ich sie wir er es mein wie was wo wenn dass auch sehr kann haben"
-    " hat bitte in",
-    "it": "il lo la i gli le un una e o ma di del della dei delle nel nella a al alla da dal su sul in con per che non"
-    " è sono se ne mi mio suo sua questo questa come quando dove qui più molto anche già",
-    "nl": "de het een en van voor met op niet is zijn wordt ik je wij dat dit hoe wat ook maar naar bij",
+_WORDS = {
+    lang: frozenset(common.split() + VOCABULARY["courtesies"].get(lang, "").split())
+    for lang, common in VOCABULARY["common"].items()
 }
-# The identifier cannot place a word or two, and the shortest texts are mostly made of these.
-_COURTESIES = {
-    "en": "thanks thank hello goodbye sorry yes welcome good",
-    "pt": "obrigado obrigada olá tchau desculpe desculpa sim bom boa noite amanhã",
-    "es": "gracias muchas hola adiós perdón sí buenos buenas mañana",
-    "fr": "merci beaucoup bonjour bonsoir revoir désolé oui bonne demain plaît",
-    "de": "danke dank vielen tschüss entschuldigung nein guten gute morgen",
-    "it": "grazie buongiorno buonasera buonanotte arrivederci scusa sì domani",
-}
-_WORDS = {lang: frozenset(f"{listed} {_COURTESIES.get(lang, '')}".split()) for lang, listed in _COMMON.items()}
 # These are ordinary words, or parts of names, in a second language, so they are no sign of the first.
 _SHARED = frozenset(
     "al an are as at au be by ce com come como con da das de del den des di die dit do dos du el ele ella em"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import enum
 import functools
 import re
 import unicodedata
@@ -13,32 +14,13 @@ from typing import NamedTuple
 from unicode_rbnf import RbnfEngine
 from unicode_rbnf.engine import NoRuleForNumberError
 
-from paraeval.filter.checks.cleaning import fold
-from paraeval.filter.checks.values.records import Numeral
-from paraeval.filter.checks.values.scan import LETTER
+from paraeval.filter.checks.cleaning import LETTER, VOCABULARY, fold
 
 _LOCALES = {"pt": ("pt", "pt_PT"), "fr": ("fr", "fr_BE", "fr_CH"), "no": ("nb",), "tl": ("fil",)}
 _UNSPACED = ("zh", "ja", "th")
-_AND = {"en": "and ", "pt": "e ", "es": "y ", "fr": "et ", "de": "und", "it": "e ", "ar": "و", "zh": "零"}
-_POINT = {"en": " point ", "pt": " vírgula ", "es": " coma ", "fr": " virgule ", "de": " komma ", "it": " virgola "}
-_POINT |= {"zh": "点", "hi": " दशमलव "}
-# Everyday spellings that the rules do not give, as changes to those that they do.
-_VARIANTS = {
-    "zh": [("^十", "一十"), ("^二十", "廿"), ("^一$", "幺")],
-    "pt": [("catorze", "quatorze")],
-    "it": [("cento$", "cent")],
-    "hi": [("\u093c", ""), ("^छह$", "छः"), ("पन्द्रह", "पंद्रह")],
-    "ar": [
-        ("ون$", "ين"),
-        ("ان\\b", "ين"),
-        ("ة\\b", ""),
-        ("ة ", "ا "),
-        ("احدى", "احد"),
-        ("اثنا ", "اثني "),
-        ("عشر$", "عشرة"),
-    ],
-}
-_VARIANTS["ar"] += [("ثماني$", "ثمان"), ("مائ", "مئ"), ("^مليون$", "ملايين"), ("^(الف|مليون|مليار)$", "\\1ا")]
+_AND: dict[str, str] = VOCABULARY["number_joiners"]
+_POINT: dict[str, str] = VOCABULARY["decimal_points"]
+_VARIANTS: dict[str, list[list[str]]] = VOCABULARY["number_variants"]
 _SCALES = (10**2, 10**3, 10**4, 10**5, 10**6, 10**7, 10**8, 10**9, 10**12)
 _MOST_WORDS = 40
 _FEWEST_DIGITS = 3
@@ -48,7 +30,31 @@ _IN_WORD = re.compile(rf"{LETTER}|[^\W\d_가-힣]")
 _PREFIX = re.compile("[وبل]?(?:ال)?")
 
 
-class _Word(NamedTuple):
+class Weight(enum.IntEnum):
+    """How surely some words state a value."""
+
+    SILENT = 0
+    """Such as "both" or "a day": it can account for a value in the other text, but is never missed."""
+    WEAK = 1
+    """Such as "one" or "first", which are often no number at all."""
+    FIRM = 2
+
+
+@dataclass(frozen=True, slots=True)
+class Numeral:
+    start: int
+    end: int
+    number: float
+    weight: Weight = Weight.FIRM
+    also: tuple[float, ...] = ()
+    """Other numbers that it may be written as: "three in four" has 3 and 4."""
+    ordinal: bool = False
+
+    def is_whole(self, lowest: int, highest: int) -> bool:
+        return self.number % 1 == 0 and lowest <= self.number <= highest
+
+
+class _NumberWord(NamedTuple):
     number: int
     is_scale: bool = False
     is_plural: bool = False
@@ -58,11 +64,11 @@ class _Word(NamedTuple):
 @dataclass
 class _Lexicon:
     lang: str
-    words: dict[str, _Word] = field(default_factory=dict)
+    words: dict[str, _NumberWord] = field(default_factory=dict)
     starts: set[str] = field(default_factory=set)
     """Every start of a spelling, so that a search can stop early."""
 
-    def add(self, spelling: str, word: _Word) -> None:
+    def add(self, spelling: str, word: _NumberWord) -> None:
         spellings = {spelling}
         for old, new in _VARIANTS.get(self.lang, ()):
             spellings |= {re.sub(old, new, each) for each in spellings}
@@ -72,7 +78,7 @@ class _Lexicon:
             self.words.setdefault(each, word)
             self.starts.update(each[:length] for length in range(1, len(each) + 1))
 
-    def at(self, text: str, start: int, depth: int = 0) -> tuple[_Word, int] | None:
+    def at(self, text: str, start: int, depth: int = 0) -> tuple[_NumberWord, int] | None:
         """The longest spelling at a place, and its end. It may end inside a word only if more of a number follows."""
         limit = start
         while limit < len(text) and text[start : limit + 1] in self.starts:
@@ -204,20 +210,20 @@ def _lexicon(lang: str) -> _Lexicon:
     engines = [RbnfEngine.for_language(locale) for locale in _LOCALES.get(lang, [lang]) if locale in supported]
     for number in range(100):
         for spelling in _spellings(engines, number, "cardinal"):
-            lexicon.add(spelling, _Word(number))
+            lexicon.add(spelling, _NumberWord(number))
     for scale in _SCALES:
         for count in range(1, 10):
             _add_multiple(lexicon, engines, count, scale)
     if lang in ("pt", "es"):
         for spelling in _spellings(engines, 101, "cardinal"):
-            lexicon.add(spelling.split()[0], _Word(100))
+            lexicon.add(spelling.split()[0], _NumberWord(100))
     if lang == "en":
-        lexicon.add("oh", _Word(0))
+        lexicon.add("oh", _NumberWord(0))
     for number in () if lang in (*_UNSPACED, "ko") else (*range(1, 101), 1000):
         for spelling in _spellings(engines, number, "ordinal"):
             # The plural is a denominator, as in "two thirds".
             for ending in ("", "s") if lang in ("en", "pt", "fr") and number % 10 != 2 else ("",):
-                lexicon.add(spelling.removeprefix("one ") + ending, _Word(number, is_ordinal=True))
+                lexicon.add(spelling.removeprefix("one ") + ending, _NumberWord(number, is_ordinal=True))
     return lexicon
 
 
@@ -230,7 +236,9 @@ def _add_multiple(lexicon: _Lexicon, engines: list[RbnfEngine], count: int, scal
         rest = spelling if is_fused else spelling.removeprefix(said).strip()
         if " " not in rest and not _is_known(spelling, lexicon) and not _is_known(rest, lexicon):
             is_scale = count == 1 or rest != spelling
-            lexicon.add(rest, _Word(scale if is_scale else count * scale, is_scale, is_plural=is_scale and count > 1))
+            lexicon.add(
+                rest, _NumberWord(scale if is_scale else count * scale, is_scale, is_plural=is_scale and count > 1)
+            )
 
 
 def _is_known(spelling: str, lexicon: _Lexicon) -> bool:
