@@ -14,10 +14,10 @@ from benchmarks import texts
 from benchmarks.timing import Row, call
 from paraeval.core.arrays import Array
 from paraeval.models.checkpoints import ROBERTA_LARGE, resolve
-from paraeval.models.loaded import available_cores
+from paraeval.models.model_cache import available_cores
 from paraeval.models.onnx_runtime import OnnxRuntime
-from paraeval.models.tasks import Task
-from paraeval.models.tokenizer import Tokenizer
+from paraeval.models.runtime import Task
+from paraeval.models.tokenizer import ModelTokenizer
 
 _TASK = Task("states", 17)
 _WIDTH = 1024
@@ -29,7 +29,9 @@ Batches = Sequence[tuple[Array, Array]]
 def _batches() -> Batches:
     files = texts.quora(_PAIRS)
     by_length = collections.defaultdict(list)
-    for row in Tokenizer(resolve(ROBERTA_LARGE))([f" {text}" for text in dict.fromkeys(files["src"] + files["preds"])]):
+    for row in ModelTokenizer(resolve(ROBERTA_LARGE))(
+        [f" {text}" for text in dict.fromkeys(files["src"] + files["preds"])]
+    ):
         by_length[len(row.ids)].append(row.ids)
     parts = (np.array_split(rows, math.ceil(len(rows) * length / 512)) for length, rows in by_length.items())
     return sorted(((ids, np.zeros_like(ids)) for split in parts for ids in split), key=lambda batch: -batch[0].size)

@@ -1,19 +1,62 @@
 import json
 import shlex
 import string
+import tempfile
 from dataclasses import dataclass
 
 import pytest
 from hypothesis import settings
 
 from paraeval.cli.main import main
-from paraeval.models.checkpoints import DISTILGPT2, MINILM, resolve
+from paraeval.models.checkpoints import MINILM, ROBERTA_LARGE, Checkpoint
 from tests.browser import browser, shared_tab, visit  # noqa: F401
 from tests.chat_server import chat_server  # noqa: F401
 from tests.graded import graded  # noqa: F401
+from tests.support import tokenizer_folder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+_MARKERS_OF_FIXTURES = {"tiny": "models", "t5": "slow", "browser": "slow"}
+_DOCTESTS_WITH_MODELS = ("paraphrase", "train_filter", "TrainedFilter")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for fixture in _MARKERS_OF_FIXTURES.keys() & set(getattr(item, "fixturenames", ())):
+            item.add_marker(_MARKERS_OF_FIXTURES[fixture])
+        if isinstance(item, pytest.DoctestItem) and item.name.endswith(_DOCTESTS_WITH_MODELS):
+            item.add_marker("models")
+
+
+def _is_offline(config):
+    return "not models" in config.option.markexpr
+
+
+def pytest_ignore_collect(collection_path, config):
+    """A file whose tests all need models would import their large oracles for nothing."""
+    if _is_offline(config) and collection_path.match("test_*.py"):
+        return "\npytestmark = pytest.mark.models\n" in collection_path.read_text(encoding="utf-8") or None
+    return None
+
+
+def pytest_configure(config):
+    """A run that leaves out `models` has no hub and no models, whatever this machine has downloaded.
+
+    An unmarked test that asks for a pinned model is then skipped. One that downloads in any other way fails.
+    """
+    if not _is_offline(config):
+        return
+    patch = pytest.MonkeyPatch()
+    config.add_cleanup(patch.undo)
+    patch.setenv("HF_HUB_OFFLINE", "1")
+    empty = tempfile.TemporaryDirectory()
+    config.add_cleanup(empty.cleanup)
+    patch.setenv("HF_HUB_CACHE", empty.name)
+    patch.delenv("PARAEVAL_FETCH_DATA", raising=False)
+    folder = Checkpoint.folder
+    patch.setattr(Checkpoint, "folder", lambda self: pytest.skip("needs a model") if self.pinned else folder(self))
 
 
 @pytest.fixture(autouse=True)
@@ -89,14 +132,10 @@ def tiny(tmp_path_factory):
     def save(kind, head="AutoModel", **config):
         folder = tmp_path_factory.mktemp(kind)
         if kind == "roberta":
-            stored = json.loads((resolve(DISTILGPT2).folder() / "tokenizer.json").read_text(encoding="utf-8"))["model"]
-            tokens = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *stored["vocab"]]
-            merges = [tuple(pair.split()) if isinstance(pair, str) else tuple(pair) for pair in stored["merges"]]
-            vocabulary = {token: number for number, token in enumerate(tokens)}
-            tokenizer = transformers.RobertaTokenizer(vocab=vocabulary, merges=merges, model_max_length=64)
+            tokenizer = transformers.AutoTokenizer.from_pretrained(tokenizer_folder(ROBERTA_LARGE), model_max_length=64)
             config = {"max_position_embeddings": 66, **config}
         else:
-            tokenizer = transformers.AutoTokenizer.from_pretrained(resolve(MINILM).folder())
+            tokenizer = transformers.AutoTokenizer.from_pretrained(tokenizer_folder(MINILM))
         shape = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 64}
         settings = transformers.AutoConfig.for_model(
             kind, vocab_size=len(tokenizer), initializer_range=0.3, **shape, **config

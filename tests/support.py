@@ -8,7 +8,8 @@ import pytest
 from hypothesis import strategies
 
 import paraeval
-from paraeval.models.checkpoints import MINILM
+from paraeval.core import datasets
+from paraeval.models.checkpoints import MINILM, PINS
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
@@ -24,11 +25,27 @@ items = strategies.lists(
 
 
 def data(name):
-    """A file of the folder PARAEVAL_DATA; without it, the test is skipped."""
-    path = Path(os.environ.get("PARAEVAL_DATA") or "missing", name)
-    if not path.exists():
+    """A file or folder in PARAEVAL_DATA. Under PARAEVAL_FETCH_DATA, its pinned files are downloaded there first.
+
+    The test is skipped if it is not there.
+    """
+    folder = Path(os.environ.get("PARAEVAL_DATA") or "missing")
+    if os.environ.get("PARAEVAL_FETCH_DATA"):
+        for pinned in datasets.pins():
+            if Path(pinned).is_relative_to(name) and not (folder / pinned).exists():
+                datasets.download(pinned, folder)
+    if not (folder / name).exists():
         pytest.skip(f"needs {name} in the folder PARAEVAL_DATA")
-    return path
+    return folder / name
+
+
+def tokenizer_folder(name):
+    """A pinned model's settings and tokenizer, without its weights."""
+    from huggingface_hub import hf_hub_download
+
+    files = ("config.json", "tokenizer.json", "tokenizer_config.json")
+    paths = [hf_hub_download(name, file, revision=PINS[name]) for file in files]
+    return Path(paths[0]).parent
 
 
 def lines(path):

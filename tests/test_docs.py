@@ -46,6 +46,7 @@ def plain_commands(code):
     return [words[1:] for words in commands]
 
 
+@pytest.mark.models
 @pytest.mark.parametrize("page", list(filter(runnable_blocks, PAGES)), ids=lambda page: page.stem)
 def test_a_pages_quick_commands_run(page, run, tmp_path):
     shutil.copytree(EXAMPLES, tmp_path / "examples")
@@ -66,6 +67,7 @@ def test_the_main_pages_have_commands_that_run():
     assert {page.stem for page in PAGES if runnable_blocks(page)} >= {"README", "scoring", "selecting", "python"}
 
 
+@pytest.mark.models
 def test_the_example_goes_from_a_frame_to_kept_rows(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(EXAMPLES / "keep_faithful.py"))

@@ -1,5 +1,6 @@
 """The package as users get it, and the commands that the docs give them."""
 
+import collections
 import json
 import os
 import re
@@ -29,6 +30,7 @@ def checkout(tmp_path):
     return folder
 
 
+@pytest.mark.models
 @pytest.mark.parametrize("way", ["wheel", "git"])
 def test_it_installs_and_runs_outside_the_checkout(checkout, tmp_path, way):
     package, site = f"git+{checkout.as_uri()}", tmp_path / "site"
@@ -51,6 +53,7 @@ def test_it_installs_and_runs_outside_the_checkout(checkout, tmp_path, way):
     )
 
 
+@pytest.mark.models
 def test_the_readmes_first_table_is_what_the_command_prints(run, monkeypatch):
     readme = (ROOT / "README.md").read_text(encoding="utf-8")
     monkeypatch.chdir(ROOT)
@@ -61,6 +64,7 @@ def test_the_readmes_first_table_is_what_the_command_prints(run, monkeypatch):
     assert shown == near(expected, 0.011)
 
 
+@pytest.mark.models
 def test_the_gate_recipe_passes(run, monkeypatch):
     monkeypatch.chdir(ROOT)
     assert run(re.search(r"paraeval (score [^|]*)", (EXAMPLES / "gate.yml").read_text(encoding="utf-8"))[1]).status == 0
@@ -68,8 +72,14 @@ def test_the_gate_recipe_passes(run, monkeypatch):
 
 def test_links_in_the_docs_lead_somewhere():
     pages = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-    links = [
-        (page, link) for page in pages for link in re.findall(r"\]\(([^)#:]+)[#)]", page.read_text(encoding="utf-8"))
-    ]
+    prose = {page: re.sub("`[^`\n]+`", "", page.read_text(encoding="utf-8")) for page in pages}
+    links = [(page, link) for page in pages for link in re.findall(r"\]\(([^)#:]+)[#)]", prose[page])]
     assert links
     assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_no_two_classes_share_a_name():
+    paths = [path for package in ("paraeval", "harness", "leaderboard") for path in (ROOT / package).rglob("*.py")]
+    names = [name for path in paths for name in re.findall(r"^ *class (\w+)[(:]", path.read_text("utf-8"), re.M)]
+    assert len(names) > 100
+    assert [name for name, count in collections.Counter(names).items() if count > 1] == []

@@ -29,4 +29,11 @@ jobs:
         with:
           path: ~/.cache/huggingface
           key: models-${{ hashFiles('paraeval/models/checkpoints.py') }}
+      - uses: actions/cache@v4
+        with:
+          path: ${{ runner.temp }}/data
+          key: data-${{ hashFiles('paraeval/core/corpora.json') }}
       - run: .ci/run
+        env:
+          PARAEVAL_DATA: ${{ runner.temp }}/data
+          PARAEVAL_FETCH_DATA: "1"

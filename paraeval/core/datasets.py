@@ -1,4 +1,4 @@
-"""The third-party files that experiments read, each pinned by address and SHA-256."""
+"""Third-party files for experiments, tests and `correlate --benchmark`, each pinned by address and SHA-256."""
 
 from __future__ import annotations
 
@@ -36,11 +36,14 @@ def at_hand(name: str) -> Path | None:
 
 def fetch(name: str) -> Path:
     """The file, downloaded to the cache unless it is at hand."""
-    if path := at_hand(name):
-        return path
-    pin, cached = pins()[name], cache_folder() / "data" / name
-    cached.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(cached) as scratch:
+    return at_hand(name) or download(name, cache_folder() / "data")
+
+
+def download(name: str, folder: Path) -> Path:
+    pin = pins()[name]
+    path = folder / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as scratch:
         try:
             with urllib.request.urlopen(pin["url"], timeout=_TIMEOUT_SECONDS) as reply, scratch.open("wb") as file:
                 shutil.copyfileobj(reply, file)
@@ -50,4 +53,4 @@ def fetch(name: str) -> Path:
             ) from error
         if sha256(scratch) != pin["sha256"]:
             raise ModelError(f"{pin['url']} differs from the pinned file. Put a true copy in the folder PARAEVAL_DATA.")
-    return cached
+    return path

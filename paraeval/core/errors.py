@@ -68,7 +68,8 @@ class ModelError(ParaevalError):
 
     Examples:
         >>> import paraeval
-        >>> paraeval.score(["a cat"], sources=["a dog"], filter_model="lost.json")  # doctest: +ELLIPSIS
+        >>> scorer = paraeval.Scorer(["filter"], filter_model="lost.json")
+        >>> scorer(["a cat"], sources=["a dog"])  # doctest: +ELLIPSIS
         Traceback (most recent call last):
         paraeval.core.errors.ModelError: Cannot read the Filter model lost.json: ...
     """

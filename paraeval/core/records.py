@@ -12,8 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import pydantic
 
-from paraeval.core.errors import InputError, unknown
-from paraeval.core.errors import SettingError as SettingError
+from paraeval.core.errors import InputError, SettingError, unknown
 
 if TYPE_CHECKING:
     from pydantic_core import ErrorDetails

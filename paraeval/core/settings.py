@@ -114,6 +114,3 @@ class ResamplingSettings:
 
     resamples: int = setting(1000, "Draw at least this many resamples.", least=20, most=10**6)
     seed: int = setting(0, "Random seed.", shown="0")
-
-
-Sampling = ResamplingSettings  # The old name.

@@ -12,8 +12,7 @@ from typing import Any, TypedDict, Unpack
 from paraeval.core.corpus import Corpus
 from paraeval.core.declarations import updated
 from paraeval.core.errors import InputError
-from paraeval.core.settings import Settings
-from paraeval.core.settings import listed as listed
+from paraeval.core.settings import Settings, listed
 from paraeval.engine.compute import Progress
 from paraeval.engine.evaluation import Evaluator
 from paraeval.metrics.base import Metric

@@ -100,7 +100,7 @@ def _find(where: str) -> Path:
     import nltk.data
 
     for folder in nltk.data.path:
-        for name in ("wordnet", "zip"):
+        for name in ("wordnet", "wordnet.zip"):
             if (path := Path(folder, "corpora", name)).exists():
                 return path
     raise ModelError("NLTK has no WordNet here. Run `python -m nltk.downloader wordnet`, or give a WordNet folder.")

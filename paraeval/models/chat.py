@@ -234,6 +234,3 @@ class ReplyCache:
 
 def _hashed(key: object) -> bytes:
     return hashlib.sha256(json.dumps(key, sort_keys=True).encode()).digest()
-
-
-Usage = TokenUsage  # The old name.

@@ -101,6 +101,3 @@ def load_with_transformers(checkpoint: Checkpoint) -> Any:
     if len(tokenizer) <= len(tokenizer.all_special_tokens) + 1:
         raise ModelError(f"{checkpoint.name} has no tokenizer files. Save the tokenizer beside the model.")
     return tokenizer
-
-
-Tokenizer = ModelTokenizer  # The old name.

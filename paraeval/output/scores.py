@@ -225,7 +225,3 @@ def _flat(system: System) -> dict[str, Any]:
         if entry.comparison:
             row[f"{name}_delta"], row[f"{name}_p"] = entry.comparison.delta, entry.comparison.p
     return row | {f"{name}_signature": entry.signature for name, entry in system.entries.items()}
-
-
-as_grid = scores_table  # The old name.
-tests_grid = tests_table  # The old name.

@@ -5,8 +5,8 @@ import pydantic
 import pytest
 
 from paraeval.core import records
-from paraeval.core.errors import InputError
-from paraeval.core.records import Document, Record, SettingError, Several
+from paraeval.core.errors import InputError, SettingError
+from paraeval.core.records import Document, Record, Several
 
 
 class Training(Record):

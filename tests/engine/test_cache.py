@@ -8,7 +8,7 @@ import paraeval
 from paraeval import ParaevalWarning
 from paraeval.engine import compute
 from paraeval.engine.cache import Cache, key
-from paraeval.models.loaded import Models
+from paraeval.models.model_cache import ModelCache
 from tests.support import EXAMPLES, S1, S2, SMALL, example, near, result
 
 PREDICTIONS, SOURCES = example("preds"), example("src")
@@ -25,8 +25,8 @@ strict = pytest.mark.filterwarnings("error::paraeval.ParaevalWarning")
 @pytest.fixture
 def encoded(monkeypatch):
     """The texts that reach a model."""
-    seen, run = [], Models.run
-    monkeypatch.setattr(Models, "run", lambda self, *given: (seen.extend(given[-1]), run(self, *given))[1])
+    seen, run = [], ModelCache.run
+    monkeypatch.setattr(ModelCache, "run", lambda self, *given: (seen.extend(given[-1]), run(self, *given))[1])
     return seen
 
 
@@ -37,8 +37,8 @@ def cached(predictions=PREDICTIONS, sources=SOURCES, **settings):
 def test_a_repeated_run_loads_no_model(run, monkeypatch):
     command = f"score {EXAMPLES}/preds.txt -s {EXAMPLES}/src.txt --fast --format json --segments s.jsonl"
     first = run(command).json
-    monkeypatch.setattr(Models, "_load", None)
-    monkeypatch.setattr(Models, "tokenizer", None)
+    monkeypatch.setattr(ModelCache, "_load", None)
+    monkeypatch.setattr(ModelCache, "tokenizer", None)
     assert run(command).json == first
     with pytest.raises(TypeError):
         run(f"{command} --no-cache")

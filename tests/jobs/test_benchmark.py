@@ -12,9 +12,12 @@ from paraeval.readers.rated_sets import RATED_SETS, text_key
 from tests.support import data
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def _rated_sets():
     data("judgments")
+
+
+needs_rated_sets = pytest.mark.usefixtures("_rated_sets")
 
 
 class Length(paraeval.Metric):
@@ -26,6 +29,8 @@ class Length(paraeval.Metric):
         return self.mean_rows(list(map(len, batch.predictions)))
 
 
+@needs_rated_sets
+@pytest.mark.slow
 def test_every_set_is_scored_in_its_own_language(run):
     found = run("correlate --benchmark -m self-bleu --sample 60 --resamples 20 --format json").json
     assert list(found["sets"]) == found["unseen"]["sets"]
@@ -39,6 +44,8 @@ def test_every_set_is_scored_in_its_own_language(run):
     assert found["unseen"]["mean_pearson"]["self-bleu"] == pytest.approx(sum(values) / len(values))
 
 
+@needs_rated_sets
+@pytest.mark.slow
 def test_a_plugin_says_what_it_trained_on():
     frame = paraeval.correlate(benchmark=True, metrics=[Length, "jaccard"], lang="de", sample=20).to_frame()
     assert frame[["set", "metric", "trained"]].to_numpy().tolist() == [
@@ -47,6 +54,8 @@ def test_a_plugin_says_what_it_trained_on():
     ]
 
 
+@needs_rated_sets
+@pytest.mark.models
 def test_a_users_filter_is_marked_where_it_trained_and_left_out_of_other_languages(run):
     ratings = pandas.DataFrame(RATED_SETS["assin2"].pairs("train")[:20], columns=["source", "prediction", "rating"])
     paraeval.train_filter(ratings, lang="pt", features="paper", folds=2, resamples=20).save("own.json")
@@ -70,13 +79,16 @@ def test_a_benchmark_that_cannot_run_gets_one_line(run, line, message):
     assert message in run(line).error
 
 
+@needs_rated_sets
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["tpme", "dwiki", "llm-simplification", "sgdd", "demetr", "pawsx-de"])
 def test_a_set_that_was_published_whole_is_split_by_source(name):
     tested, trained = ({text_key(row.source) for row in RATED_SETS[name].pairs(split)} for split in ("test", "train"))
     assert tested
     assert trained
     assert tested.isdisjoint(trained)
-    assert {0, 1} <= {row.meaning for row in RATED_SETS[name].pairs("test")} or name == "dwiki"
+    meanings = [row.meaning for row in RATED_SETS[name].pairs("test")]
+    assert 0 <= min(meanings) < 0.5 < max(meanings) <= 1
 
 
 @pytest.mark.parametrize("score", ["filter", "strict", "meaning"])

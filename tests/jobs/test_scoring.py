@@ -104,13 +104,18 @@ def test_the_callers_state_is_left_alone(tiny, capsys):
     assert capsys.readouterr().out == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "absent"),
     [
         ("import paraeval", "numpy torch"),
         ("from paraeval.cli.main import paraeval; paraeval(['--help'], standalone_mode=False)", "numpy torch"),
         ("import paraeval; paraeval.score(['a b'], references=['a c'])", "torch transformers numba onnxruntime"),
-        ("import paraeval; paraeval.score(['a b'], sources=['a c'], fast=True)", "torch transformers"),
+        pytest.param(
+            "import paraeval; paraeval.score(['a b'], sources=['a c'], fast=True)",
+            "torch transformers",
+            marks=pytest.mark.models,
+        ),
     ],
 )
 def test_heavy_libraries_load_only_when_needed(code, absent):

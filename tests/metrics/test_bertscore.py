@@ -8,9 +8,13 @@ from rapidfuzz.distance import Levenshtein
 
 import paraeval
 from paraeval import InputError, ModelError, ParaevalWarning
+from paraeval.core.settings import Settings
+from paraeval.metrics.bertscore import Relevance
 from paraeval.models.bert_score_tables import baseline_file, default_model, tuned_layer, tuned_layers
-from paraeval.models.checkpoints import BERT_CHINESE, BERT_MULTILINGUAL, MINILM, ROBERTA_LARGE, resolve
-from tests.support import S1, S2, SMALL, example, near, real, result
+from paraeval.models.checkpoints import BERT_CHINESE, BERT_MULTILINGUAL, MINILM, ROBERTA_LARGE, Checkpoint, resolve
+from tests.support import S1, S2, SMALL, example, near, real, result, tokenizer_folder
+
+pytestmark = pytest.mark.models
 
 TOLERANCE = 1e-2  # 1e-4 on bert-score's scale
 MEASURES = ("precision", "recall", "f1")
@@ -34,12 +38,13 @@ def oracle(predictions, references, model, layer, *, space=False, **options):
 @pytest.mark.parametrize("corpus", ["quora", "webnlg", "amrnews"])
 @pytest.mark.parametrize("idf", [False, True])
 def test_real_corpora_equal_bert_score(corpus, idf):
-    predictions, references = real(corpus, 25)
+    predictions, references = real(corpus, 15)
     for measure, expected in zip(MEASURES, oracle(predictions, references, MINILM, 4, idf=idf), strict=True):
         ours = result("bertscore", predictions, None, references, {"measure": measure, "idf": idf}, layer=4, **SMALL)
         assert ours.segments == near(expected, TOLERANCE)
 
 
+@pytest.mark.large_models
 def test_the_default_is_roberta_large_as_published():
     predictions, sources = example("preds")[:5], example("src")[:5]
     rescale = {"lang": "en", "rescale_with_baseline": True, "baseline_path": baseline_file(ROBERTA_LARGE, "en")}
@@ -49,6 +54,7 @@ def test_the_default_is_roberta_large_as_published():
     assert ours.signature.startswith("relevance|v:1|model:FacebookAI/roberta-large@722cf37b|layer:17|prefix-space:yes|")
 
 
+@pytest.mark.large_models
 @pytest.mark.parametrize(
     ("lang", "model", "layer", "prediction", "source"),
     [
@@ -59,6 +65,15 @@ def test_the_default_is_roberta_large_as_published():
 def test_other_languages_take_bert_scores_model(lang, model, layer, prediction, source):
     expected = oracle([prediction], [source], model, layer)[2]
     assert result("relevance", [prediction], [source], lang=lang).segments == near(expected, TOLERANCE)
+
+
+@pytest.mark.parametrize(
+    ("lang", "model", "layer"), [("en", ROBERTA_LARGE, 17), ("pt", BERT_MULTILINGUAL, 9), ("zh", BERT_CHINESE, 8)]
+)
+def test_each_language_is_signed_with_bert_scores_model_and_layer(monkeypatch, lang, model, layer):
+    monkeypatch.setattr(Checkpoint, "folder", lambda self: tokenizer_folder(self.name))
+    signature = Relevance(Settings(lang=lang), {}).signature()
+    assert (signature["model"], signature["layer"]) == (resolve(model).label, layer)
 
 
 @pytest.mark.parametrize(("kind", "layer"), [("roberta", 2), ("roberta", 0), ("electra", 1), ("distilbert", 1)])

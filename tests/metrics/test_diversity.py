@@ -23,7 +23,7 @@ def leave_one_out(group):
 
 @given(groups)
 def test_group_bleu_is_leave_one_out_sentence_bleu(made):
-    ours, expected = result("group-bleu", made), list(map(leave_one_out, made))
+    ours, expected = result("group-bleu", made, lang="en"), list(map(leave_one_out, made))
     assert ours.segments == near(list(itertools.chain(*expected)))
     assert ours.score == near(mean(map(mean, expected)))
 
@@ -37,14 +37,14 @@ def test_group_bleu_on_real_groups_of_ten():
 @given(groups)
 def test_mbleu_pools_each_groups_counts(made):
     expected = mean(SENTENCE.corpus_score(group, streams(others(group))).score for group in made)
-    assert result("mbleu", made).score == near(expected)
+    assert result("mbleu", made, lang="en").score == near(expected)
 
 
 @given(groups)
 def test_pairwise_bleu_is_the_mean_over_ordered_pairs(made):
     pairs = (itertools.permutations(group, 2) for group in made)
     expected = mean(mean(SENTENCE.sentence_score(one, [other]).score for one, other in each) for each in pairs)
-    assert result("pairwise-bleu", made).score == near(expected)
+    assert result("pairwise-bleu", made, lang="en").score == near(expected)
 
 
 def test_duplicates_score_100_and_the_group_size_is_signed():

@@ -11,6 +11,8 @@ from paraeval import InputError, ParaevalWarning
 from paraeval.models.checkpoints import DISTILGPT2, MINILM, MINILM_MULTILINGUAL, NLI, resolve
 from tests.support import S1, SMALL, example, near, result
 
+pytestmark = pytest.mark.models
+
 PREDICTIONS, SOURCES = example("preds"), example("src")
 
 

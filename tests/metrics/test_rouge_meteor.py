@@ -1,4 +1,4 @@
-import shutil
+import zipfile
 from pathlib import Path
 from statistics import mean
 from types import SimpleNamespace
@@ -70,17 +70,22 @@ def test_meteor_stems_by_language():
     )
 
 
+@pytest.mark.slow
 @needs_wordnet
-def test_meteor_matches_synonyms_only_with_wordnet(tmp_path):
+def test_meteor_matches_synonyms_only_with_wordnet(tmp_path, monkeypatch):
     pair = {"predictions": ["the big car stopped"], "references": ["the big auto stopped"]}
     # Three matches in two chunks, then four in one.
     assert result("meteor", **pair).score == near(75 * (1 - 0.5 * (2 / 3) ** 3))
     ours = result("meteor", **pair, options={"wordnet": WORDNET})
     assert ours.score == near(100 * (1 - 0.5 / 4**3))
     assert "syn:wordnet-" in ours.signature
-    assert (
-        result("meteor", **pair, options={"wordnet": shutil.make_archive(tmp_path / "wordnet", "zip", WORDNET)}) == ours
-    )
+
+    (tmp_path / "corpora").mkdir()
+    with zipfile.ZipFile(tmp_path / "corpora/wordnet.zip", "w") as archive:
+        for path in WORDNET.iterdir():
+            archive.write(path, f"wordnet/{path.name}")
+    monkeypatch.setattr("nltk.data.path", [str(tmp_path)])
+    assert result("meteor", **pair, options={"wordnet": "nltk"}) == ours
 
 
 def test_a_missing_wordnet_fails_even_when_every_word_matches(tmp_path):

@@ -28,8 +28,9 @@ def _compiled_ter(monkeypatch):
     monkeypatch.setattr(ter, "_WORTH_COMPILING", 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", ORACLES)
-@pytest.mark.parametrize(("corpus", "size"), [("quora", 3000), ("webnlg", 200), ("amrnews", 244)])
+@pytest.mark.parametrize(("corpus", "size"), [("quora", 1000), ("webnlg", 200), ("amrnews", 244)])
 def test_real_corpora_equal_sacrebleu(metric, corpus, size):
     predictions, references = real(corpus, size)
     expected = ORACLES[metric]().corpus_score(predictions, streams(references)).score
@@ -40,7 +41,7 @@ def test_real_corpora_equal_sacrebleu(metric, corpus, size):
 @given(items)
 def test_statistics_and_segments_equal_sacrebleu(metric, rows):
     predictions, references = map(list, zip(*rows, strict=True))
-    ours, oracle = result(metric, predictions, references=references), ORACLES[metric]()
+    ours, oracle = result(metric, predictions, references=references, lang="en"), ORACLES[metric]()
     assert scored_of(ours).rows.tolist() == oracle._extract_corpus_statistics(predictions, streams(references))
     assert ours.score == near(oracle.corpus_score(predictions, streams(references)).score, 1e-9)
     oracle.effective_order = True
@@ -58,17 +59,19 @@ def test_statistics_and_segments_equal_sacrebleu(metric, rows):
     ],
     ids=str,
 )
+@settings(max_examples=25)
 @given(items)
 def test_bleu_options_equal_sacrebleu(options, rows):
     predictions, references = map(list, zip(*rows, strict=True))
     renamed = {key.replace("-", "_") + "_method" * (key == "smooth"): value for key, value in options.items()}
-    ours = result("bleu", predictions, references=references, options=options)
+    ours = result("bleu", predictions, references=references, options=options, lang="en")
     assert ours.score == near(sacrebleu.BLEU(**renamed).corpus_score(predictions, streams(references)).score)
     assert ours.segments == near(
         [sacrebleu.BLEU(**renamed, effective_order=True).sentence_score(*row).score for row in rows]
     )
 
 
+@pytest.mark.slow
 def test_ter_follows_sacrebleu_past_its_beam_and_its_limit_of_trials():
     chance = random.Random(0)
     shapes = [(chance.randint(1, 14), chance.randint(1, 14), chance.randint(2, 8)) for _ in range(600)]

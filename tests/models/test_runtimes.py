@@ -12,13 +12,15 @@ import torch
 import transformers
 
 from paraeval import ModelError
-from paraeval.models.checkpoints import DISTILGPT2, MINILM, NLI, NLI_MULTILINGUAL, PINS, resolve
+from paraeval.models.checkpoints import DISTILGPT2, MINILM, NLI, PINS, Checkpoint, resolve
 from paraeval.models.model_cache import ModelCache
 from paraeval.models.onnx_runtime import OnnxRuntime
 from paraeval.models.runtime import Task
 from paraeval.models.tokenizer import ModelTokenizer
 from paraeval.models.torch_runtime import TorchRuntime
-from tests.support import S1, S2, SMALL, example, near, result
+from tests.support import S1, S2, SMALL, example, near, result, tokenizer_folder
+
+pytestmark = pytest.mark.models
 
 AWKWARD = [
     " Hello,  wörld! ",
@@ -51,8 +53,9 @@ def test_onnx_equals_torch(name, task):
         np.testing.assert_allclose(one, other, atol=1e-3)
 
 
-@pytest.mark.parametrize("name", [name for name in PINS if name != NLI_MULTILINGUAL])
-def test_a_pinned_tokenizer_equals_transformers(name):
+@pytest.mark.parametrize("name", PINS)
+def test_a_pinned_tokenizer_equals_transformers(name, monkeypatch):
+    monkeypatch.setattr(Checkpoint, "folder", lambda self: tokenizer_folder(self.name))
     checkpoint, texts = resolve(name), [*example("src"), *AWKWARD]
     ours, theirs = ModelTokenizer(checkpoint), transformers.AutoTokenizer.from_pretrained(checkpoint.folder())
     assert [row.ids for row in ours(texts)] == theirs(texts)["input_ids"]

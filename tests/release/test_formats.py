@@ -73,7 +73,7 @@ def test_a_trained_models_manifest_still_says_what_the_model_is_for(run, release
     assert "was trained as a generator" in run("amr parse src.txt --model generator").error
 
 
-def test_a_stored_grid_file_runs_and_reports_all_that_it_did(run, released, t5):
+def test_a_stored_grid_file_runs_and_its_report_keeps_every_key(run, released, t5):
     shutil.copytree(t5, "t5")
     shutil.rmtree("grid")
     outcome = run("amr run grid.toml -o grid")

@@ -9,8 +9,8 @@ import pytest
 
 import paraeval
 from paraeval.models import checkpoints, model_cache
-from paraeval.models.loaded import Models
-from paraeval.models.tasks import Task
+from paraeval.models.model_cache import ModelCache
+from paraeval.models.runtime import Task
 from paraeval.models.tokenizer import Encoded
 
 SENTENCES = [
@@ -29,13 +29,13 @@ COLUMNS = ["item", "source", "prediction", "score", "problems"]
 def read(monkeypatch):
     """The tokens of each part that reaches the reader."""
     seen = []
-    run = Models._run
+    run = ModelCache._run
 
     def record(self, checkpoint, task, texts):
         seen.extend(tuple(text.ids) for text in texts if task.kind == "tags")
         return run(self, checkpoint, task, texts)
 
-    monkeypatch.setattr(Models, "_run", record)
+    monkeypatch.setattr(ModelCache, "_run", record)
     return seen
 
 
@@ -105,9 +105,9 @@ def test_only_the_latest_tags_are_remembered(monkeypatch):
         asked.extend(text.ids[0] for text in texts)
         return [np.full(1000, text.ids[0], np.float32) for text in texts]
 
-    monkeypatch.setattr(Models, "_run", run)
+    monkeypatch.setattr(ModelCache, "_run", run)
     monkeypatch.setattr(model_cache, "_REMEMBERED_TAG_BYTES", 10_000)  # Room for two.
-    models = Models()
+    models = ModelCache()
     for token in (1, 2, 1, 3, 1, 2):
         (row,) = models.run(checkpoints.resolve(checkpoints.NLI), Task("tags"), [Encoded([token], [0], False)])
         assert row[0] == token

@@ -23,6 +23,7 @@ def rows(values):
     return np.column_stack([values, np.ones(len(values))])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("metric", ["bleu", "group-bleu"])
 def test_intervals_cover_and_tests_keep_their_level(metric):
     rates = simulate(*population(2000, [metric])[0], sources=150, trials=600, resamples=400)

@@ -1,5 +1,0 @@
-"""Moved to `paraeval.results.correlation`."""
-
-from paraeval.results.correlation import krippendorff_alpha
-
-__all__ = ["krippendorff_alpha"]
