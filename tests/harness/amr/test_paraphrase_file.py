@@ -83,7 +83,7 @@ def test_min_keeps_the_filters_choice(augment, graded):
 
 def test_refusals(augment):
     assert "has no paraphrase of a training text" in augment("p.csv", "id,paraphrase\n" + "other,astro\n" * 5)[0]
-    assert "p.json, line 2: the paraphrases of c" in augment("p.json", '{"a": ["astro"],\n"c": [1]}')[0]
+    assert "p.json, at c: the paraphrases of c" in augment("p.json", '{"a": ["astro"],\n"c": [1]}')[0]
     assert "has no paraphrase of a training text" in augment("p.csv", "id,paraphrase\na,\n")[0]
     assert "header" in augment("p.txt", "a\tastro\n" * 5)[0]
     assert "higher is better" in augment("p.csv", "id,paraphrase\na,astro\n", "--by ter --min 3")[0]
