@@ -33,7 +33,7 @@ _OTHERS = {
     *("top-p", "tries"),
 }
 _FLAGS = {*_RENAMED, *_SWITCHES, *_TAKING_WORDS, *_OTHERS}
-_PROSE = {"and", "cannot", "has", "is", "must", "names", "needs", "or", "out", "takes", "their", "to", "too", "with"}
+_PROSE = set("and applies cannot has is must names needs or out takes their to too with".split())
 _LITERAL = re.compile(r"-?\d+(\.\d+)?|'.*'|[A-Z_]+")
 """A number, a quoted text, or a placeholder such as NAME."""
 # Quotes hold the user's own text or a shell command, and are passed over.
