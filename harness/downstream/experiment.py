@@ -40,6 +40,7 @@ from paraeval.jobs.configuration import Setup
 from paraeval.jobs.selector import Candidate, Rules, Selector
 from paraeval.metrics import registry
 from paraeval.models.inference import unit
+from paraeval.results.training_set import Family, TrainingText
 from paraeval.text import equality
 from paraeval.text.normalize import normalize
 
@@ -66,11 +67,17 @@ class AugmentedPool:
 
     def training_set(self, arm: str, sample: TrainingSample) -> list[Example]:
         """The drawn texts, each followed by what the arm adds under its label."""
-        return [
-            Example(text, self.split.pool[index].label)
-            for index in sample.indexes
-            for text in (self.split.pool[index].text, *self._added(arm, index, sample))
-        ]
+        families = self.families(arm, sample)
+        return [Example(each.text, family.label) for family in families for each in family.texts]
+
+    def families(self, arm: str, sample: TrainingSample) -> list[Family]:
+        families = []
+        for index in sample.indexes:
+            original, label = self.split.pool[index]
+            cells = {"label": label}
+            added = [TrainingText(text, cells) for text in self._added(arm, index, sample)]
+            families.append(Family(TrainingText(original, cells), added, label))
+        return families
 
     def _added(self, arm: str, index: int, sample: TrainingSample) -> Sequence[str]:
         text = self.split.pool[index].text
@@ -203,9 +210,13 @@ class DownstreamPlan:
 
 @dataclass(frozen=True)
 class ArmPredictions:
-    """One arm at one size. `predicted` has a row of labels for each seed, and a column for each test text."""
+    """One arm at one size. `predicted` has a row of labels for each seed, and a column for each test text.
+
+    `families` is the first of the `training_sets`, with its originals told from what was added.
+    """
 
     training_sets: Sequence[Sequence[Example]]
+    families: Sequence[Family]
     predicted: Array
 
 
@@ -275,8 +286,12 @@ def run(plan: DownstreamPlan, scheduler: Scheduler) -> DownstreamResult:
         {f"{size.texts}, {arm}, seed {run.task.seed}": run for (size, arm), runs in steps.items() for run in runs}
     )
     trials = {
-        cell: ArmPredictions([run.task.train for run in runs], np.array([run.read() for run in runs]))
-        for cell, runs in steps.items()
+        (size, arm): ArmPredictions(
+            [run.task.train for run in runs],
+            augmented.families(arm, samples[size, plan.seeds[0]]),
+            np.array([run.read() for run in runs]),
+        )
+        for (size, arm), runs in steps.items()
     }
     return DownstreamResult(plan, trials, signatures)
 

@@ -42,6 +42,8 @@ from paraeval.core.errors import InputError, ModelError, SettingError, unknown, 
 from paraeval.jobs.configuration import AnyPath, Setup, configure
 from paraeval.output.text_table import FORMATS
 from paraeval.readers.files import Columns
+from paraeval.results.segments import Carried
+from paraeval.results.training_set import TrainingSet
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,7 +85,8 @@ class DownstreamCheck:
             arm: One of the arms that were run.
 
         Returns:
-            The columns `text` and `label`, both as text. Each original is followed by what the arm added.
+            The columns `text` and `label`, both as text, and `is_paraphrase`. Each original is followed by what the
+                arm added.
 
         Raises:
             InputError: If that arm was not run.
@@ -93,7 +96,8 @@ class DownstreamCheck:
         plan = self._result.plan
         if arm not in plan.arms:
             raise InputError(f"The arm {arm!r} was not run. Choose from {', '.join(plan.arms)}.")
-        return pd.DataFrame(self._result.trials[plan.sizes[-1], arm].training_sets[0])
+        families = self._result.trials[plan.sizes[-1], arm].families
+        return pd.DataFrame(TrainingSet(families, "text", Carried({"label": "label"})).table().rows)
 
     def render(self, format: str = "table", digits: int = 2) -> str:
         """The table as the command prints it.

@@ -43,18 +43,20 @@ class RowOutputs:
         None, "Write the kept rows here, not to standard output.", flags=["-o", "--output"], metavar="FILE"
     )
     rejected: str | None = setting(None, "Write the other rows here, each with its reason.", metavar="FILE")
+    training_set: str | None = setting(None, "Write each source and its kept rewrites, to train on.", metavar="FILE")
     sentences: str | None = setting(None, "Write the Filter's grade and problems for each part.", metavar="FILE")
     format: str | None = setting(None, "By default the file's suffix, or jsonl.", choices=_FORMATS)
 
     def destinations(self, inputs: Sequence[str]) -> list[Destination]:
         """`--format` is for the kept rows. The others take it only if their file's suffix names no format."""
         from paraeval.core.storage import check_outputs
-        from paraeval.jobs.selection import sentence_table_of, table_of
+        from paraeval.jobs.selection import sentence_table_of, table_of, training_table_of
         from paraeval.output.rows import choose_format, names_format
 
         output = self.output or "-"
-        console.check_one_stream({"-o": output, "--rejected": self.rejected, "--sentences": self.sentences})
-        check_outputs([output, self.rejected, self.sentences], inputs)
+        others = {"--rejected": self.rejected, "--training-set": self.training_set, "--sentences": self.sentences}
+        console.check_one_stream({"-o": output, **others})
+        check_outputs([output, *others.values()], inputs)
 
         def format_for(path: str) -> str:
             return choose_format(path, None if names_format(path) else self.format)
@@ -62,6 +64,8 @@ class RowOutputs:
         destinations = [Destination(output, choose_format(output, self.format), partial(table_of, kept=True))]
         if self.rejected:
             destinations.append(Destination(self.rejected, format_for(self.rejected), partial(table_of, kept=False)))
+        if self.training_set:
+            destinations.append(Destination(self.training_set, format_for(self.training_set), training_table_of))
         if self.sentences:
             destinations.append(Destination(self.sentences, format_for(self.sentences), sentence_table_of))
         return destinations
@@ -105,5 +109,5 @@ def select(
         (corpus,) = inputs.read()
     selection = select_from(corpus, by, rules, setup, unwrap=unwrap, sentences=bool(rows.sentences))
     console.emit_together([console.RowFile(to.path, to.format, to.table_of(selection)) for to in destinations])
-    for line in selection.summary():
+    for line in selection.summary(training_set=bool(rows.training_set)):
         console.say(line)

@@ -90,7 +90,8 @@ class Corpus:
 
     For each prediction, `columns` holds the other cells of its row, `origins` the number of that row from 0,
     `index` its label in the frame's pandas index, and `groups` its value in the column of `--group-by`.
-    `types` has the Arrow type or pandas dtype of those columns that came with one.
+    `types` has the Arrow type or pandas dtype of those columns that came with one. `source_column` is the input's name
+    for its column of sources, if it had one.
 
     The sequences of a large file are stores, so walk them in order, or take the corpus in `batches`.
     """
@@ -105,6 +106,7 @@ class Corpus:
     groups: Sequence[str] | None = None
     locate_row: Callable[[int], str] | None = field(default=None, repr=False)
     types: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    source_column: str | None = None
 
     @functools.cached_property
     def census(self) -> Census:

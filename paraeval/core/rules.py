@@ -49,6 +49,9 @@ class Rules:
     keep: tuple[str, ...] = setting(
         (), "Reject one that loses any of these.", metavar="COLUMN|placeholders", parse=_names
     )
+    review: float | None = setting(
+        None, "Let the judge at --endpoint decide up to this share, those nearest --min.", most=100, metavar="PERCENT"
+    )
     label_column: str | None = setting(None, "Rows that differ in it do not compete.", shown="label, intent...")
 
     def __post_init__(self) -> None:

@@ -6,23 +6,25 @@ import collections
 import functools
 import html
 import itertools
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Unpack
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Unpack
 
 from paraeval.core.corpus import Corpus, Item, any_length
 from paraeval.core.declarations import updated
 from paraeval.core.errors import InputError, counted, warn
 from paraeval.core.rules import Reason, Rules
-from paraeval.core.store import Store, in_batches
+from paraeval.core.store import Store, grouped, in_batches
 from paraeval.filter.problems import Kind
 from paraeval.jobs.configuration import AnyMetric, Column, Data, Keywords, Setup, configure
+from paraeval.jobs.review import Review
 from paraeval.jobs.selector import Candidate, Selector
 from paraeval.jobs.wrapping import unwrap_or_warn
 from paraeval.metrics import registry
 from paraeval.readers.inputs import read_corpus
 from paraeval.results.scored import Tally, finds_problems
 from paraeval.results.segments import Carried, Graded, Row, RowTable, Sentence, as_frame, sentence_table
+from paraeval.results.training_set import MARK, Family, TrainingSet, TrainingText
 from paraeval.text.normalize import normalize_corpus
 
 if TYPE_CHECKING:
@@ -43,6 +45,7 @@ def select(
     max: float | None = None,
     max_overlap: float | None = None,
     keep: str | Iterable[str] = (),
+    review: float | None = None,
     unwrap: bool = False,
     source_column: Column = None,
     prediction_column: Column = None,
@@ -67,6 +70,8 @@ def select(
         max: Keep scores of at most this, as suits a metric where lower is better.
         max_overlap: Skip a candidate whose ROUGE-L with a kept one is over this, on a scale of 100.
         keep: Columns whose values a candidate must contain, and `"placeholders"` for those of its source.
+        review: Let the judge decide up to this percent of the candidates, those nearest `min`. It needs `endpoint` and
+            the option `judge.model`.
         unwrap: Take off a chat model's remarks and quotes, and make its lists into several candidates.
         source_column: The column of sources, if its name is unusual.
         prediction_column: The column of predictions.
@@ -94,7 +99,7 @@ def select(
         1     0  close the door  shut that door   80.0   door
     """
     bounds = {"top": top, "min": min, "max": max, "max_overlap": max_overlap}
-    rules = updated(Rules(), {**bounds, "keep": keep, "label_column": label_column})
+    rules = updated(Rules(), {**bounds, "keep": keep, "review": review, "label_column": label_column})
     setup = configure(**settings)
     with any_length():
         corpus = read_corpus(
@@ -130,9 +135,11 @@ def select_from(
         raise InputError("filter needs sources. Give --source or a source column.")
     corpus = unwrap_or_warn(corpus, setup.settings.normalize, asked=unwrap)
     corpus = normalize_corpus(corpus, setup.settings.normalize)  # The rows hold the texts that were graded.
+    review = None if rules.review is None else Review(rules.review, selector, corpus, setup)
+    batches = selector.scored_batches(corpus)
     ranked: Store[list[Candidate]] = Store()
     counts = _SummaryCounts()
-    for items, groups in selector.scored_batches(corpus):
+    for items, groups in review.of(batches) if review else batches:
         for item, group in zip(items, groups, strict=True):
             selector.rank(item.source or "", group)
         counts.add(groups)
@@ -140,7 +147,7 @@ def select_from(
     if rules.top and not counts.reasons[Reason.BEYOND_TOP]:
         hint = " Each has one candidate: pass --candidates to group them." if corpus.size == len(ranked) else ""
         warn(f"--top {rules.top} removed none: no source had more than that left to choose from.{hint}")
-    return Selection(corpus, ranked, counts, selector.signature, has_problems=finds_problems(selector.metric))
+    return Selection(corpus, ranked, counts, selector.signature, review, has_problems=finds_problems(selector.metric))
 
 
 @dataclass
@@ -182,6 +189,7 @@ class Selection:
         groups: Sequence[Sequence[Candidate]],
         counts: _SummaryCounts,
         signature: str | None,
+        review: Review | None,
         *,
         has_problems: bool,
     ) -> None:
@@ -189,14 +197,15 @@ class Selection:
         self._corpus = corpus
         self._groups = groups
         self._counts = counts
+        self._review = review
         self._has_problems = has_problems
 
     @functools.cached_property
     def kept(self) -> pandas.DataFrame:
         """The kept rows, source by source with the best first.
 
-        The columns are `item`, `source`, `prediction`, `score`, the Filter's `problems` and the input's others. A
-        frame's rows keep their index.
+        The columns are `item`, `source`, `prediction`, `score`, the Filter's `problems`, `decided_by` under
+        `review`, and the input's others. A frame's rows keep their index.
         """
         return self._frame(kept=True)
 
@@ -205,8 +214,26 @@ class Selection:
         """The other rows, which also have a `reason`, such as `below-min`, and its `detail`."""
         return self._frame(kept=False)
 
-    def summary(self) -> list[str]:
+    @functools.cached_property
+    def training_set(self) -> pandas.DataFrame:
+        """Each source once, followed by its kept rewrites.
+
+        The texts are in the input's column of sources, or in `text` if it had none. Then come the input's other
+        columns and `is_paraphrase`. A source with two labels stands once for each.
+        """
+        return as_frame(self._training_set.table(), replace(self._corpus, index=None), ())
+
+    @functools.cached_property
+    def _training_set(self) -> TrainingSet:
+        text_column = self._corpus.source_column or "text"
+        families = Store(in_batches(_families(self._corpus, self._groups), like=self._groups))
+        return TrainingSet(families, text_column, Carried.beside({text_column, MARK}, [self._corpus]))
+
+    def summary(self, *, training_set: bool = False) -> list[str]:
         """Count what was kept and rejected, the problems of each kind, and the sources left with nothing.
+
+        Args:
+            training_set: Also count the rows of `training_set` by label, and name the labels left with no rewrite.
 
         Returns:
             The lines that the command prints.
@@ -220,7 +247,11 @@ class Selection:
             lines.append(Tally.of_kinds(counts.problems).sentence("candidate"))
         first = f"; the first is at {self._corpus.locate('sources', counts.first_bare)}" if counts.bare else ""
         lines.append(f"{counted(counts.bare, 'source')} left with nothing{first}.")
-        return [*lines, self.signature] if self.signature else lines
+        if training_set:
+            lines += self._training_set.summary()
+        if self.signature:
+            lines.append(self.signature)
+        return lines + self._review.summary if self._review else lines
 
     def __repr__(self) -> str:
         return f"<Selection: {self.summary()[0]}>"
@@ -238,8 +269,10 @@ def table_of(selection: Selection, *, kept: bool) -> RowTable:
     """The rows of one of the command's files. The input's own `item` column takes the place of ours."""
     corpus = selection._corpus
     problems = ["problems"] if selection._has_problems else []
-    own = [*(_COLUMNS if kept else _REJECTED_COLUMNS), *problems]
-    carried = Carried.beside({*_REJECTED_COLUMNS, *problems} - {"item"}, [corpus])
+    review = selection._review
+    further = [*problems, "decided_by"] if review else problems
+    own = [*(_COLUMNS if kept else _REJECTED_COLUMNS), *further]
+    carried = Carried.beside({*_REJECTED_COLUMNS, *further} - {"item"}, [corpus])
     adds_references = corpus.columns is None and corpus.has_references
 
     def row(number: int, item: Item, candidate: Candidate) -> Row:
@@ -253,23 +286,50 @@ def table_of(selection: Selection, *, kept: bool) -> RowTable:
             cells |= {"reason": candidate.reason.value, "detail": candidate.detail}
         if problems:
             cells["problems"] = candidate.findings.text
+        if review:
+            cells["decided_by"] = "judge" if candidate.index in review.decided else "filter"
         if adds_references:
             cells["references"] = list(item.references)
         return cells
 
     def rows() -> Iterator[Row]:
-        other_cells = corpus.other_cells()
-        start = 0
-        for number, (item, group) in enumerate(zip(corpus.items, selection._groups, strict=True)):
-            of_group = list(itertools.islice(other_cells, len(group)))
-            for candidate in group:
-                if (candidate.reason is None) == kept:
-                    yield row(number, item, candidate) | carried.renamed(of_group[candidate.index - start])
-            start += len(group)
+        for number, item, candidate, cells in _with_cells(corpus, selection._groups):
+            if (candidate.reason is None) == kept:
+                yield row(number, item, candidate) | carried.renamed(cells)
 
     others = ["references"] if adds_references else carried.names.values()
     numbers = {} if "item" in carried.names else {"item": int}
     return RowTable(list(dict.fromkeys([*own, *others])), rows(), {**numbers, "score": float, **carried.types})
+
+
+def _with_cells(
+    corpus: Corpus, groups: Sequence[Sequence[Candidate]]
+) -> Iterator[tuple[int, Item, Candidate, Mapping[str, Any]]]:
+    """Each candidate, after its item's number and its item, and before the other cells of its row."""
+    other_cells = corpus.other_cells()
+    start = 0
+    for number, (item, group) in enumerate(zip(corpus.items, groups, strict=True)):
+        of_group = list(itertools.islice(other_cells, len(group)))
+        for candidate in group:
+            yield number, item, candidate, of_group[candidate.index - start]
+        start += len(group)
+
+
+def _families(corpus: Corpus, groups: Sequence[Sequence[Candidate]]) -> Iterator[Family]:
+    """One for each source and label, which several items may share. The original has the cells of its first row."""
+    rows = (
+        ((item.source or "", candidate.label), (candidate, cells))
+        for _, item, candidate, cells in _with_cells(corpus, groups)
+        if item.source
+    )
+    for (source, label), of_source in grouped(in_batches(rows, like=groups)):
+        _, first_cells = min(of_source, key=lambda row: row[0].index)
+        kept = [TrainingText(candidate.text, cells) for candidate, cells in of_source if not candidate.reason]
+        yield Family(TrainingText(source, first_cells), kept, label.strip("\t").replace("\t", "/"))
+
+
+def training_table_of(selection: Selection) -> RowTable:
+    return selection._training_set.table()
 
 
 def sentence_table_of(selection: Selection) -> RowTable:

@@ -22,6 +22,7 @@ from paraeval.filter.problems import Kind, Problem
 from paraeval.jobs import slots
 from paraeval.jobs.configuration import AnyMetric, Setup
 from paraeval.jobs.slots import Required
+from paraeval.metrics import registry
 from paraeval.metrics.base import Metric
 from paraeval.readers.cells import is_missing
 from paraeval.results.report import Report, scored_of, sentences_of
@@ -101,7 +102,10 @@ class Selector:
     ) -> None:
         self._setup = setup
         self._sentences = sentences
-        self._evaluator = setup.evaluator([metric, "filter"] if sentences else [metric])
+        metrics = [metric, "filter"] if sentences else [metric]
+        reviewer = [] if rules.review is None else ["judge"]  # Its options are checked here, and `Review` asks it.
+        names = [registry.metric_class(each).name for each in metrics]
+        self._evaluator = setup.evaluator([*metrics, *reviewer]).only(names)
         self.metric = self._evaluator.metrics([])[0]
         _check_metric(self.metric, by_flag)
         self.rules = _with_default_min(rules) if is_shipped_filter(self.metric) else rules

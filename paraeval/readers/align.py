@@ -135,6 +135,7 @@ def _corpus(
         index=None if predicted.origin.index is None else predicted.origin.index[list(origins)],
         groups=groups or None,
         types=predicted.types,
+        source_column=predicted.source_column,
     )
 
 

@@ -37,7 +37,7 @@ class PredictionRows:
     own item ids: rows whose labels differ never join. `columns` holds each row's other cells, and
     `groups` its value in the column that `--group-by` names. `keys` holds the source and the ids of each
     row, by which another table can be joined to this one, and `langs` its language, if a column names that.
-    `types` are those of the table.
+    `types` are those of the table, and `source_column` is its name for a plain column of sources.
     """
 
     origin: Origin
@@ -52,6 +52,7 @@ class PredictionRows:
     keys: Mapping[str, Sequence[str]] = field(default_factory=dict)
     langs: Sequence[str | None] | None = None
     types: Mapping[str, Any] = field(default_factory=dict)
+    source_column: str | None = None
 
     @property
     def name(self) -> str:
@@ -136,7 +137,9 @@ def predictions_in(table: Table, outside: Collection[str] = (), *, pool_systems:
         return role not in outside and bool(table.find(role, required=role in table.chosen))
 
     sources = table.single("source") if has("source") else None
-    read = [*predicted, *(table.find("source") if sources else ())]
+    source_columns = table.find("source") if sources else []
+    read = [column for column in (*predicted, *source_columns) if fold(column) not in CHAT_NAMES]
+    own = [column for column in source_columns if column in read and column in table.columns]
     return PredictionRows(
         table.origin,
         predictions,
@@ -145,11 +148,12 @@ def predictions_in(table: Table, outside: Collection[str] = (), *, pool_systems:
         sources=sources,
         references=table.several("reference") if has("reference") else None,
         labels=_labels(table, "item"),
-        columns=_other_cells(table, {column for column in read if fold(column) not in CHAT_NAMES}),
+        columns=_other_cells(table, set(read)),
         groups=_labels(table, "group"),
         keys=_keys(table, sources or _sources_if_any(table)) if outside else {},
         langs=languages(table, sources or (row[0] for row in predictions)),
         types=table.types,
+        source_column=own[0] if own else None,
     )
 
 

@@ -159,7 +159,7 @@ def sentences_of(report: Report) -> list[list[Sentence]]:
 
 
 def _learned(report: Report) -> list[Scored]:
-    return [scored_of(report[name]) for name in ("filter", "meaning") if name in report]
+    return [scored_of(report[name]) for name in ("filter", "meaning", "judge") if name in report]
 
 
 def segments_of(report: Report) -> Segments:

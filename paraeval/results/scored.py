@@ -1,11 +1,11 @@
-"""The statistics behind one metric's score on one corpus, and the problems that the Filter's statistics hold."""
+"""The statistics behind one metric's score on one corpus, and the problems that the Filter or the judge found."""
 
 from __future__ import annotations
 
 import collections
 import functools
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from paraeval.core.arrays import Array, first_best, starts_of
 from paraeval.core.corpus import Corpus
 from paraeval.core.errors import counted
+from paraeval.core.rules import DEFAULT_MIN
 from paraeval.filter.problems import Kind, Problem, describe, from_numbers, left_out
 from paraeval.metrics.base import Metric
 from paraeval.metrics.rows import Rows
@@ -21,7 +22,7 @@ from paraeval.text.normalize import normalize
 if TYPE_CHECKING:
     from paraeval.models.model_cache import ModelCache
 if TYPE_CHECKING:
-    from paraeval.metrics.filter import Filter
+    pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,17 +92,27 @@ class Scored:
 class Findings:
     """One prediction's problems: their kinds, each once, and what the column `problems` says.
 
-    The spans of `problems` are places in the texts after `--normalize`.
+    The spans of `problems` are places in the texts after `--normalize`. They are `sure` if an exact check found one.
     """
 
     kinds: tuple[Kind, ...] = ()
     text: str = ""
     problems: tuple[Problem, ...] = ()
+    sure: bool = False
 
     @classmethod
-    def of(cls, problems: Sequence[Problem], source: str, prediction: str, left_out: int = 0) -> Findings:
+    def of(
+        cls, problems: Sequence[Problem], source: str, prediction: str, left_out: int = 0, *, sure: bool = False
+    ) -> Findings:
         kinds = tuple(dict.fromkeys(problem.kind for problem in problems))
-        return cls(kinds, describe(problems, source, prediction, left_out), tuple(problems))
+        return cls(kinds, describe(problems, source, prediction, left_out), tuple(problems), sure)
+
+    @classmethod
+    def of_verdict(cls, grade: float, reason: str) -> Findings:
+        """The judge's reason for a grade that fails."""
+        if not grade < DEFAULT_MIN:  # Also where there is no grade.
+            return cls()
+        return cls((Kind.UNCLEAR,), f"judge: {reason or f'graded {grade:g}, with no reason given'}")
 
 
 @dataclass(frozen=True)
@@ -132,28 +143,42 @@ class Tally:
 
 
 def finds_problems(metric: Metric) -> bool:
-    """Only the Filter does, unless it is a model on features without a reader."""
+    """The Filter does, unless it is a model on features without a reader, and so does the judge."""
     return bool(getattr(metric, "finds_problems", False))
 
 
-def findings(learned: Sequence[Scored], *, counted_only: bool) -> list[Findings] | None:
-    """From the first of the `learned` scores that finds problems."""
-    able = [(metric, scored) for metric, scored in _filters(learned) if metric.finds_problems]
+def findings(scores: Sequence[Scored], *, counted_only: bool) -> list[Findings] | None:
+    """From the first of the `scores` that finds problems. The judge's reason is added to another's text."""
+    able = [scored for scored in scores if finds_problems(scored.metric)]
     if not able:
         return None
-    metric, scored = able[0]
+    first, *others = able
+    found = _of_judge(first) if _is_judge(first) else _of_filter(first)
+    for judged in filter(_is_judge, others):
+        for index, reason in enumerate(_of_judge(judged)):
+            found[index] = replace(found[index], text="; ".join(filter(None, (found[index].text, reason.text))))
+    return [found[index] for index in first.where[first.counted]] if counted_only else found
+
+
+def _is_judge(scored: Scored) -> bool:
+    return "reason" in scored.metric.columns
+
+
+def _of_filter(scored: Scored) -> list[Findings]:
     pairs = [(item.source or "", text) for item in scored.corpus.items for text in item.predictions]
     found = [Findings()] * len(pairs)
-    for index, numbers in zip(scored.where.tolist(), scored.rows["explanation"].tolist(), strict=True):
+    rows = scored.rows
+    for index, numbers, sure in zip(scored.where.tolist(), rows["explanation"].tolist(), rows["sure"], strict=True):
         if problems := from_numbers(numbers):  # Their spans are places in the texts as the metric saw them.
-            source, prediction = (normalize(text, metric.settings.normalize) for text in pairs[index])
-            found[index] = Findings.of(problems, source, prediction, left_out(numbers))
-    return [found[index] for index in scored.where[scored.counted]] if counted_only else found
+            source, prediction = (normalize(text, scored.metric.settings.normalize) for text in pairs[index])
+            found[index] = Findings.of(problems, source, prediction, left_out(numbers), sure=bool(sure))
+    return found
 
 
-def _filters(learned: Sequence[Scored]) -> list[tuple[Filter, Scored]]:
-    if not learned:
-        return []
-    from paraeval.metrics.filter import Filter  # A lexical run is spared its imports.
+def _of_judge(scored: Scored) -> list[Findings]:
+    from paraeval.metrics.judge import unpacked  # Other runs are spared its imports.
 
-    return [(scored.metric, scored) for scored in learned if isinstance(scored.metric, Filter)]
+    found = [Findings()] * scored.corpus.size
+    for index, numbers in zip(scored.where.tolist(), scored.rows["reason"].tolist(), strict=True):
+        found[index] = Findings.of_verdict(scored.segments[index], unpacked(numbers))
+    return found

@@ -39,15 +39,50 @@ def test_it_is_the_mean_grade_at_temperature_0_signed_by_model_and_prompt(run, f
     outcome = run(f"{SCORE} {flags} --format json --precision int8 --device cuda --jobs 2")
     entry = outcome.json["systems"][0]["metrics"]["judge"]
     assert entry["score"] == near(10 / 3)
-    assert entry["signature"] == f"judge|v:2|model:{MODEL}|prompt:1|norm:none"
+    assert entry["signature"] == f"judge|v:2|model:{MODEL}|prompt:2|norm:none"
     assert [request["temperature"] for request in chat_server.requests] == [0, 0, 0]
     stored = b"".join(path.read_bytes() for path in Path(os.environ["PARAEVAL_CACHE"]).iterdir())
     assert KEY not in outcome.out + outcome.err + stored.decode("latin-1")
 
 
-def test_the_prompt_is_the_one_that_its_version_names():
-    digest = hashlib.sha256(judge.prompt("", "").encode()).hexdigest()[:12]
-    assert (judge.PROMPT_VERSION, digest) == (1, "fbc410dff42e")
+def test_each_prompt_is_the_one_that_its_version_names():
+    prompts = [judge.prompt("", "", version=version) for version in range(1, judge.PROMPT_VERSION + 1)]
+    assert [hashlib.sha256(text.encode()).hexdigest()[:12] for text in prompts] == ["fbc410dff42e", "e2a59102bf96"]
+
+
+REASON = '"max_len" wurde „猫“ *'
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda grade: json.dumps({"reason": REASON, "grade": grade}),
+        lambda grade: f"```json\n{json.dumps({'reason': REASON, 'grade': grade})}\n```",
+        lambda grade: f"<think>Reason: none</think>\n**Reason:** {REASON}\n**Grade:** {grade}",
+    ],
+)
+@pytest.mark.parametrize("command", [f"{SCORE} --segments -", "filter preds.txt -s src.txt --by judge"])
+def test_its_reason_is_the_problem_of_a_prediction_that_fails(run, flags, chat_server, form, command):
+    chat_server.reply = lambda call: form(GRADES[rewrite_in(call)])
+    assert [row["problems"] for row in run(f"{command} {flags}").rows] == ["", "", f"judge: {REASON}"]
+
+
+def test_beside_the_filter_its_reason_follows_the_filters_and_a_long_one_is_cut(run, flags, chat_server, write, graded):
+    write("preds.txt", ["first 2", "second 4", "third 4"])
+    chat_server.reply = lambda call: f"Reason: x{'猫' * 200}\nGrade: {4 if 'third' in call.prompt else 2}"
+    reason = f"judge: x{'猫' * 99}"
+    rows = run(f"{SCORE},filter {flags} --segments -").rows
+    assert [row["problems"] for row in rows] == [f"number: a number changed; {reason}", reason, ""]
+
+
+def test_criteria_reach_the_prompt_and_the_signature(run, flags, chat_server):
+    signatures = set()
+    for criteria in ("simplifying may {drop} detail", "keep the tone"):
+        chat_server.requests.clear()
+        document = run(f"{SCORE} {flags} --format json --set", f"judge.criteria={criteria}").json
+        signatures.add(document["systems"][0]["metrics"]["judge"]["signature"])
+        assert [criteria in Call(body, 0).prompt for body in chat_server.requests] == [True] * 3
+    assert len(signatures) == 2
 
 
 def test_texts_stay_text(run, flags, chat_server, write):
@@ -157,8 +192,8 @@ def test_a_reply_without_a_grade_is_asked_for_again_by_the_next_run(run, flags, 
 
 def test_it_asks_for_structured_output(run, flags, chat_server):
     def reply(call):
-        (field,) = call.body["response_format"]["json_schema"]["schema"]["required"]
-        return json.dumps({field: 4})
+        reason, grade = call.body["response_format"]["json_schema"]["schema"]["required"]
+        return json.dumps({reason: "None.", grade: 4})
 
     chat_server.reply = reply
     assert run(f"{SCORE} {flags} --format json").scores == {"judge": 4}

@@ -15,7 +15,7 @@ STORED = FIXTURES / "133feb6"
 FEATURES = ("full", "fast")
 ASKING = {
     "paraphrase": f"paraphrase src.txt -n 2 --model {MODEL}",
-    "judge": f"score preds.txt -s src.txt -m judge --set judge.model={MODEL} --segments -",
+    "judge": f"score preds.txt -s src.txt -m judge --set judge.model={MODEL} --set judge.prompt=1 --segments -",
 }
 
 

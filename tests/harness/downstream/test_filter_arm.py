@@ -52,7 +52,8 @@ def test_random_alone_has_the_size_of_the_choice_which_can_be_written(check, mad
     (alone,) = check(f"{flags} --arms random").json["results"]
     check(f"{flags} --arms base --training-set train.csv")
     written = pd.read_csv(tmp_path / "train.csv")
-    assert list(written) == ["text", "label"]
+    assert list(written) == ["text", "label", "is_paraphrase"]
+    assert (~written["is_paraphrase"]).sum() == 60
     assert len(written) == alone["train_size"] == 60 + len(paraeval.select(made, by="bleu", min=60).kept)
 
 
