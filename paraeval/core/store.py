@@ -8,7 +8,6 @@ from __future__ import annotations
 import bisect
 import contextlib
 import functools
-import hashlib
 import itertools
 import operator
 import pickle
@@ -19,7 +18,7 @@ from typing import Any, TypeVar, overload
 
 from paraeval.core.errors import ParaevalError, first_line
 
-BATCH_BYTES = 4 << 20
+BATCH_BYTES = 2 << 20
 _VALUES_FOR_EACH_MEASURED = 32
 
 _Value = TypeVar("_Value")
@@ -27,14 +26,15 @@ _Key = TypeVar("_Key", bound=Hashable)
 
 
 class Store(Sequence[_Value]):
-    """A list that grows a batch at a time, and has only its last batch in memory.
+    """A list that grows a batch at a time, and moves to disk at its second.
 
     It is quick to walk in order. To jump about in it, make it a `list` first.
     """
 
     def __init__(self, batches: Iterable[list[_Value]] = ()) -> None:
         self._starts: list[int] = []
-        self._last: list[_Value] = []
+        self._length = 0
+        self._only: list[_Value] = []
         self._looked_up: tuple[int, list[_Value]] = (-1, [])
         for batch in batches:
             self.add(batch)
@@ -42,17 +42,19 @@ class Store(Sequence[_Value]):
     def add(self, batch: list[_Value]) -> None:
         if not batch:
             return
-        if self._last:
+        if self._starts:
+            unsaved = [self._only, batch] if self._only else [batch]
             with needing_space():
-                self._database.execute("INSERT INTO batches VALUES (?)", [pickle.dumps(self._last)])
-        self._starts.append(len(self))
-        self._last = batch
+                self._database.executemany("INSERT INTO batches VALUES (?)", zip(map(pickle.dumps, unsaved)))
+        self._only = [] if self._starts else batch
+        self._starts.append(self._length)
+        self._length += len(batch)
 
     def batches(self) -> Iterator[list[_Value]]:
         return map(self._load, range(len(self._starts)))
 
     def __len__(self) -> int:
-        return self._starts[-1] + len(self._last) if self._starts else 0
+        return self._length
 
     def __iter__(self) -> Iterator[_Value]:
         return itertools.chain.from_iterable(self.batches())
@@ -71,7 +73,7 @@ class Store(Sequence[_Value]):
 
     def __getitem__(self, index: int | slice) -> _Value | Sequence[_Value]:
         if count_batches(self) <= 1:
-            return self._last[index]
+            return self._only[index]
         if isinstance(index, slice):
             start, stop, step = index.indices(len(self))
             is_whole = (start, stop, step) == (0, len(self), 1)
@@ -89,8 +91,8 @@ class Store(Sequence[_Value]):
         return database
 
     def _load(self, number: int) -> list[_Value]:
-        if number == len(self._starts) - 1:
-            return self._last
+        if self._only:
+            return self._only
         (pickled,) = self._database.execute("SELECT batch FROM batches WHERE rowid = ?", [number + 1]).fetchone()
         batch: list[_Value] = pickle.loads(pickled)
         return batch
@@ -124,7 +126,7 @@ def batches_of(values: Sequence[_Value]) -> Iterator[list[_Value]]:
 
 
 def grouped(batches: Iterable[list[tuple[_Key, _Value]]]) -> Iterator[tuple[_Key, list[_Value]]]:
-    """Each key with its values, in order of first appearance. Keys are made of strings, numbers and tuples.
+    """Each key with its values, in order of first appearance.
 
     >>> list(grouped([[("b", 1), ("a", 2)], [("b", 3)]]))
     [('b', [1, 3]), ('a', [2])]
@@ -134,14 +136,17 @@ def grouped(batches: Iterable[list[tuple[_Key, _Value]]]) -> Iterator[tuple[_Key
         yield from _by_key(only).items()
         return
     runs = (run for batch in batches for run in _by_key(batch).items())
-    entries = ((_digest(run[0]), pickle.dumps(run)) for run in runs)
+    entries = ((hash(run[0]), pickle.dumps(run)) for run in runs)
     query = """
         SELECT first, value FROM (SELECT key, MIN(rowid) AS first FROM entries GROUP BY key) JOIN entries USING (key)
         ORDER BY first, entries.rowid
     """
-    for _, of_key in itertools.groupby(_queried(entries, query), operator.itemgetter(0)):
-        keys, values = zip(*[pickle.loads(run) for _, run in of_key], strict=True)
-        yield keys[0], list(itertools.chain.from_iterable(values))
+    for _, of_hash in itertools.groupby(_queried(entries, query), operator.itemgetter(0)):
+        groups: dict[_Key, list[_Value]] = {}  # Two keys may have one hash.
+        for _, run in of_hash:
+            key, values = pickle.loads(run)
+            groups.setdefault(key, []).extend(values)
+        yield from groups.items()
 
 
 def in_order(batches: Iterable[list[tuple[int, _Value]]]) -> Iterator[_Value]:
@@ -178,12 +183,8 @@ def _by_key(batch: Iterable[tuple[_Key, _Value]]) -> dict[_Key, list[_Value]]:
     return groups
 
 
-def _digest(key: Hashable) -> bytes:
-    return hashlib.blake2b(repr(key).encode(), digest_size=16).digest()
-
-
-def _queried(entries: Iterable[tuple[int | bytes, bytes]], query: str) -> Iterator[Any]:
-    with needing_space(), contextlib.closing(_temporary_database("CREATE TABLE entries (key, value BLOB)")) as database:
+def _queried(entries: Iterable[tuple[int, bytes]], query: str) -> Iterator[Any]:
+    with needing_space(), contextlib.closing(_temporary_database("CREATE TABLE entries (key INTEGER, value BLOB)")) as database:
         database.executemany("INSERT INTO entries VALUES (?, ?)", entries)
         database.execute("CREATE INDEX by_key ON entries (key)")
         yield from database.execute(query)

@@ -25,3 +25,8 @@ def test_grouping_and_sorting_do_not_depend_on_the_batches(batches):
     keys = dict.fromkeys(key for key, _ in pairs)
     assert list(grouped(keyed)) == [(key, [value for other, value in pairs if other == key]) for key in keys]
     assert list(in_order(keyed)) == [value for _, value in sorted(pairs)]
+
+
+def test_keys_with_one_hash_stay_apart():
+    assert hash(-1) == hash(-2)
+    assert list(grouped([[(-1, "a"), (-2, "b")], [(-1, "c")]])) == [(-1, ["a", "c"]), (-2, ["b"])]
