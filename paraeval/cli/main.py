@@ -93,6 +93,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     if sys.stderr is None:
         sys.stderr = io.StringIO()
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own pool holds on to what is freed.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with naming_flags():
         status = _run(arguments)

@@ -184,7 +184,10 @@ def _by_key(batch: Iterable[tuple[_Key, _Value]]) -> dict[_Key, list[_Value]]:
 
 
 def _queried(entries: Iterable[tuple[int, bytes]], query: str) -> Iterator[Any]:
-    with needing_space(), contextlib.closing(_temporary_database("CREATE TABLE entries (key INTEGER, value BLOB)")) as database:
+    with (
+        needing_space(),
+        contextlib.closing(_temporary_database("CREATE TABLE entries (key INTEGER, value BLOB)")) as database,
+    ):
         database.executemany("INSERT INTO entries VALUES (?, ?)", entries)
         database.execute("CREATE INDEX by_key ON entries (key)")
         yield from database.execute(query)
