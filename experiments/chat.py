@@ -13,9 +13,8 @@ from collections.abc import Sequence
 from experiments.tables import show
 from harness.paraphrasing import strategies
 from harness.paraphrasing.config import ParaphraseConfig
-from harness.paraphrasing.generators import PARAPHRASE, ChatGenerator
+from harness.paraphrasing.generators import PARAPHRASE, ChatGenerator, LocalChat
 from harness.paraphrasing.job import rejection_sample
-from harness.paraphrasing.local_chat import LocalChat
 from harness.paraphrasing.paraphraser import Chain
 from paraeval.core import datasets
 from paraeval.jobs.configuration import configure

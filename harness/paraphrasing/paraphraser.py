@@ -20,8 +20,15 @@ from harness.paraphrasing.config import (
     USUAL_LENGTH,
     ParaphraseConfig,
 )
-from harness.paraphrasing.generators import PARAPHRASE, TRANSLATE, ChatGenerator, Prompt, Seq2SeqGenerator
-from harness.paraphrasing.local_chat import LocalChat, is_chat_model
+from harness.paraphrasing.generators import (
+    PARAPHRASE,
+    TRANSLATE,
+    ChatGenerator,
+    LocalChat,
+    Prompt,
+    Seq2SeqGenerator,
+    is_chat_model,
+)
 from harness.paraphrasing.strategies import OTHER_TRANSLATORS, Generator, Rewrites, Stage
 from harness.training import model, vocabulary
 from harness.training.runs import Run, digest, log

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness.paraphrasing.local_chat import LocalChat
+from harness.paraphrasing.generators import LocalChat
 from paraeval.models.chat import Chat, Request
 from paraeval.models.checkpoints import DISTILGPT2, resolve
 
