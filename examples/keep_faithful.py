@@ -9,7 +9,7 @@ import paraeval
 frame = pandas.read_csv(Path(__file__).with_name("rewrites.csv"))  # source, prediction and a label, intent
 
 # Take off "Sure! Here is a rewrite:", drop copies and duplicates, and keep each source's two best faithful rewrites.
-chosen = paraeval.select(frame, unwrap=True, min=3, top=2)
+chosen = paraeval.select(frame, unwrap=True, top=2)
 
 print(*chosen.summary(), sep="\n")
 print(chosen.kept[["prediction", "score", "intent"]].to_string())
