@@ -17,7 +17,6 @@ from paraeval.core.rules import Reason, Rules
 from paraeval.core.store import Store, grouped, in_batches
 from paraeval.filter.problems import Kind
 from paraeval.jobs.configuration import AnyMetric, Column, Data, Keywords, Setup, configure
-from paraeval.jobs.review import Review
 from paraeval.jobs.selector import Candidate, Selector
 from paraeval.jobs.wrapping import unwrap_or_warn
 from paraeval.metrics import registry
@@ -29,6 +28,8 @@ from paraeval.text.normalize import normalize_corpus
 
 if TYPE_CHECKING:
     import pandas
+
+    from paraeval.jobs.review import Review
 
 _COLUMNS = ("item", "source", "prediction", "score")
 _REJECTED_COLUMNS = (*_COLUMNS, "reason", "detail")
@@ -135,7 +136,11 @@ def select_from(
         raise InputError("filter needs sources. Give --source or a source column.")
     corpus = unwrap_or_warn(corpus, setup.settings.normalize, asked=unwrap)
     corpus = normalize_corpus(corpus, setup.settings.normalize)  # The rows hold the texts that were graded.
-    review = None if rules.review is None else Review(rules.review, selector, corpus, setup)
+    review = None
+    if rules.review is not None:
+        from paraeval.jobs import review as reviewing  # The chat client is slow to import.
+
+        review = reviewing.Review(rules.review, selector, corpus, setup)
     batches = selector.scored_batches(corpus)
     ranked: Store[list[Candidate]] = Store()
     counts = _SummaryCounts()
