@@ -23,7 +23,7 @@ _scoring = flags.together(
     flags.sentences,
     flags.once("--html", help="Write a report as one self-contained page."),
     click.option("--baselines", is_flag=True, help="Add rows for a copy, a synonym, a shuffle and the like."),
-    click.option("--require", metavar="'filter>=3'", multiple=True, help="Exit 1 unless every system meets this."),
+    click.option("--require", metavar="'pass-rate>=90'", multiple=True, help="Exit 1 unless every system meets this."),
     click.option("--ci", is_flag=True, help="Add 95% bootstrap intervals."),
     flags.resampling,
     flags.setup(),
@@ -76,13 +76,13 @@ def _run(
     setup: Setup,
 ) -> int:
     from paraeval.core.storage import check_outputs
-    from paraeval.jobs.systems import Plan, score_systems
+    from paraeval.jobs.comparison import CompareOptions, score_systems
     from paraeval.output import scores
     from paraeval.output.rows import format_of
     from paraeval.results.gate import Requirement
 
     inputs = files.inputs(preds)
-    plan = Plan(
+    plan = CompareOptions(
         metrics=metrics or None,
         group_by=files.group_by,
         unwrap=unwrap,

@@ -25,9 +25,8 @@ from paraeval.metrics.batch import MAX_PAIRS
 from paraeval.metrics.rows import Rows
 from paraeval.models.model_cache import ModelCache, choose_device
 from paraeval.readers.diagnostics import diagnose
-from paraeval.results.explanations import finds_problems
 from paraeval.results.report import Report, Result, or_none
-from paraeval.results.scored import Scored
+from paraeval.results.scored import Scored, finds_problems
 from paraeval.text.languages import with_language
 from paraeval.text.normalize import normalize_corpus
 
@@ -200,7 +199,8 @@ class Evaluator:
         prepared = metric.prepare(scored, self.models)
         # A lexical score is quicker to compute than to look up.
         cache = self._cache if metric.uses_model and metric.name not in self._never_cached else None
-        return Job(prepared, sign(prepared, corpus, self.settings, against_source=against_source), cache)
+        basis = self._job(metric.basis, corpus, scored, against_source=against_source) if metric.based_on else None
+        return Job(prepared, sign(prepared, corpus, self.settings, against_source=against_source), cache, basis)
 
     def _compute(self, plan: Mapping[Job, Corpus]) -> dict[Job, Store[Rows]]:
         """Each job's statistics, batch by batch."""

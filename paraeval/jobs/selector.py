@@ -22,11 +22,12 @@ from paraeval.filter.problems import Kind, Problem
 from paraeval.jobs import slots
 from paraeval.jobs.configuration import AnyMetric, Setup
 from paraeval.jobs.slots import Required
+from paraeval.metrics import registry
 from paraeval.metrics.base import Metric
 from paraeval.readers.cells import is_missing
-from paraeval.results.explanations import Findings, findings
 from paraeval.results.report import Report, scored_of, sentences_of
-from paraeval.results.sentences import Sentence
+from paraeval.results.scored import Findings, findings
+from paraeval.results.segments import Sentence
 from paraeval.text import equality
 from paraeval.text.canonical import canonical, words
 from paraeval.text.normalize import normalize_corpus
@@ -101,7 +102,10 @@ class Selector:
     ) -> None:
         self._setup = setup
         self._sentences = sentences
-        self._evaluator = setup.evaluator([metric, "filter"] if sentences else [metric])
+        metrics = [metric, "filter"] if sentences else [metric]
+        reviewer = [] if rules.review is None else ["judge"]  # Its options are checked here, and `Review` asks it.
+        names = [registry.metric_class(each).name for each in metrics]
+        self._evaluator = setup.evaluator([*metrics, *reviewer]).only(names)
         self.metric = self._evaluator.metrics([])[0]
         _check_metric(self.metric, by_flag)
         self.rules = _with_default_min(rules) if is_shipped_filter(self.metric) else rules
@@ -182,9 +186,15 @@ class Selector:
             candidate.sentences = parts
 
 
+def can_select(metric: Metric) -> bool:
+    """Whether it can score a candidate against its source alone."""
+    return set(metric.needs) <= {"source"} or metric.name in _SOURCE_AS_REFERENCE
+
+
 def _check_metric(metric: Metric, flag: str) -> None:
-    """Refuses a metric that cannot score a candidate against its source alone. `flag` is the one that named it."""
-    if (unmet := set(metric.needs) - {"source"}) and metric.name not in _SOURCE_AS_REFERENCE:
+    """`flag` is the one that named the metric."""
+    if not can_select(metric):
+        unmet = set(metric.needs) - {"source"}
         raise InputError(
             f"{flag} takes a metric that needs only a source, and {metric.name} needs {' and '.join(sorted(unmet))}. "
             "`paraeval metrics` lists what each needs."

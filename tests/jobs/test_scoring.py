@@ -32,7 +32,7 @@ def test_a_public_function_takes_keywords_and_documents_each(name):
 def test_defaults_follow_what_is_given():
     lexical = ["bleu", "chrf++", "ter", "meteor", "rouge-l"]
     assert list(paraeval.score([S1], references=[S1])) == lexical
-    assert list(paraeval.score([S1], sources=[S2], **SMALL)) == ["relevance", "self-bleu", "filter"]
+    assert list(paraeval.score([S1], sources=[S2], **SMALL)) == ["relevance", "self-bleu", "filter", "pass-rate"]
     assert list(paraeval.score([[S1, S2]], sources=[S2], references=[S1], **SMALL)) == [
         "relevance",
         "self-bleu",
@@ -104,13 +104,18 @@ def test_the_callers_state_is_left_alone(tiny, capsys):
     assert capsys.readouterr().out == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "absent"),
     [
         ("import paraeval", "numpy torch"),
         ("from paraeval.cli.main import paraeval; paraeval(['--help'], standalone_mode=False)", "numpy torch"),
         ("import paraeval; paraeval.score(['a b'], references=['a c'])", "torch transformers numba onnxruntime"),
-        ("import paraeval; paraeval.score(['a b'], sources=['a c'], fast=True)", "torch transformers"),
+        pytest.param(
+            "import paraeval; paraeval.score(['a b'], sources=['a c'], fast=True)",
+            "torch transformers",
+            marks=pytest.mark.models,
+        ),
     ],
 )
 def test_heavy_libraries_load_only_when_needed(code, absent):
