@@ -27,7 +27,6 @@ _BATCH_TOKENS = 420
 _BATCHES_IN_A_STEP = 3
 _PAIRS_IN_A_STEP = 22
 """On average. Every pair has the same weight, however many share its step."""
-_SHALLOW_EXIT_WEIGHT = 0.3
 _SORTED_TOGETHER = 1000
 _WARM_UP_STEPS = 15
 _SAVE_EVERY = 50
@@ -78,9 +77,9 @@ class Trainer:
                 print(f"{stage.name}: step {step + 1} of {steps}, loss {fmean(losses):.3f}", file=sys.stderr)
                 losses.clear()
 
-    def save_adapter(self, path: Path, depth: int) -> None:
+    def save_adapter(self, path: Path) -> None:
         with replacing(path) as scratch:
-            save_file(self.model.adapter(depth), scratch, metadata={"format": "1"})
+            save_file(self.model.adapter(), scratch, metadata={"format": "1"})
 
     def _batches(self, stage: Stage) -> list[list[_Row]]:
         """In random order, each of pairs that are about as long, so that little is padding.
@@ -123,13 +122,9 @@ class Trainer:
 
     def _loss(self, batch: Sequence[_Row]) -> Any:
         ids = _padded([row.ids for row in batch], 0)
-        examples = [row.example for row in batch]
-        targets = _padded([row.targets for row in batch], math.nan)
-        *shallow, deepest = (
-            summed_loss(logits, examples, self._offsets) + summed_tag_loss(tags, targets)
-            for logits, tags in self.model(ids, present=ids != 0).values()
-        )
-        return deepest + _SHALLOW_EXIT_WEIGHT * sum(shallow)
+        logits, tags = self.model(ids, present=ids != 0)
+        of_pairs = summed_loss(logits, [row.example for row in batch], self._offsets)
+        return of_pairs + summed_tag_loss(tags, _padded([row.targets for row in batch], math.nan))
 
     def _save_progress(self) -> None:
         state = {"tensors": self._tensors, "optimizer": self._optimizer.state_dict(), "steps": self._steps_done}

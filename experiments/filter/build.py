@@ -18,21 +18,21 @@ from paraeval.models.checkpoints import NLI_BASE, NLI_MULTILINGUAL, NLI_XSMALL, 
 
 _PROGRESS = Path("runs/filter")
 _SHAPES = {
-    NLI_BASE: AdapterShape(rank=16, frozen=4, exits=(12,)),
-    NLI_XSMALL: AdapterShape(rank=24, frozen=1, exits=(12,)),
-    NLI_MULTILINGUAL: AdapterShape(rank=16, frozen=4, exits=(12, 8, 6)),
+    NLI_BASE: AdapterShape(rank=16, frozen=4),
+    NLI_XSMALL: AdapterShape(rank=24, frozen=1),
+    NLI_MULTILINGUAL: AdapterShape(rank=16, frozen=4),
 }
 _FITS = {"filter": fitting.fit_filter, "strict": fitting.fit_strict, "meaning": fitting.fit_meaning}
 
 
 def build_adapter(reader: Reader) -> None:
-    """Readers on one model are trained together, so after the first this only writes the file."""
+    """Readers on one model share an adapter, so after the first this finds it trained."""
     _PROGRESS.mkdir(parents=True, exist_ok=True)
     progress_file = _PROGRESS / f"{reader.model.partition('/')[2]}.pt"
     trainer = Trainer(resolve(reader.model), _SHAPES[reader.model], progress_file)
     for stage in curriculum.stages(reader.model):
         trainer.run(stage)
-    trainer.save_adapter(reader.adapter, reader.layers)
+    trainer.save_adapter(reader.adapter)
 
 
 def build_trees(reader: Reader) -> None:

@@ -33,78 +33,63 @@ _LINEAR = (
 
 @dataclass(frozen=True)
 class AdapterShape:
-    """The lowest `frozen` layers get no adapter, so no gradient has to reach them.
-
-    `exits` are the depths at which a reader may stop, the deepest first. Each has heads of its own, and they share the
-    layers below, so a shallow reader is trained with the deep one for nothing.
-    """
+    """The lowest `frozen` layers get no adapter, so no gradient has to reach them."""
 
     rank: int
     frozen: int
-    exits: tuple[int, ...]
 
 
 class AdaptedDeberta:
-    """`trained` holds the adapter, and for each exit a new classifier and a tagger."""
+    """`trained` holds the adapter, a new classifier and the tagger, named as in the file that ships."""
 
     def __init__(self, checkpoint: Checkpoint, shape: AdapterShape, *, int8: bool = True) -> None:
         self._config = checkpoint.json("config.json")
         self._weights = Weights(checkpoint)
-        self._exits = shape.exits
+        self._depth: int = self._config["num_hidden_layers"]
         self._int8 = int8
         self._frozen: dict[str, Any] = {}
         self._products: dict[str, Callable[[Any], Any]] = {}
         self._relative = self._normalise(self._weight("encoder.rel_embeddings.weight"), "encoder.LayerNorm")
 
         self.trained: dict[str, Any] = {}
-        for index in range(shape.frozen, shape.exits[0]):
+        for index in range(shape.frozen, self._depth):
             for part in _LINEAR:
                 self._add_factors(f"encoder.layer.{index}.{part}", shape.rank)
-        for depth in shape.exits:
-            self._add_heads(f"{depth}/", shape.rank)
+        self._add_factors("pooler.dense", shape.rank)
+        self._add_heads()
         for tensor in self.trained.values():
             tensor.requires_grad_()
 
-    def __call__(self, ids: Any, present: Any) -> dict[int, tuple[Any, Any]]:
-        """By exit, the logits of each pair and of each token in a padded batch. `present` is false at the padding."""
+    def __call__(self, ids: Any, present: Any) -> tuple[Any, Any]:
+        """The logits of each pair, and of each token, in a padded batch. `present` is false at the padding."""
         rows = self._normalise(self._weight("embeddings.word_embeddings.weight")[ids], "embeddings.LayerNorm")
         padding = torch.where(present, 0.0, -1e9)[:, None, None, :]
-        results = {}
-        for depth in range(1, self._exits[0] + 1):
-            layer = f"encoder.layer.{depth - 1}"
-            context = self._attend(rows, padding, layer)
-            if depth in self._exits:
-                firsts = self._after_attention(rows[:, 0], context[:, 0], layer)
-                pooled = functional.gelu(self._linear(firsts, f"{depth}/pooler.dense"))
-                results[depth] = self._head(pooled, f"{depth}/classifier"), self._head(rows, f"{depth}/tagger")[..., 0]
-            if depth < self._exits[0]:
-                rows = self._after_attention(rows, context, layer)
-        return results
+        *lower, last = (f"encoder.layer.{index}" for index in range(self._depth))
+        for layer in lower:
+            rows = self._after_attention(rows, self._attend(rows, padding, layer), layer)
+        firsts = self._after_attention(rows[:, 0], self._attend(rows, padding, last)[:, 0], last)
+        pooled = functional.gelu(self._linear(firsts, "pooler.dense"))
+        return self._head(pooled, "classifier"), self._head(rows, "tagger")[..., 0]
 
-    def adapter(self, depth: int) -> dict[str, Any]:
-        """The tensors to ship for one exit, with the scale folded in."""
-        prefixes = (f"{depth}/", *(f"encoder.layer.{index}." for index in range(depth)))
-        return {
-            name.removeprefix(f"{depth}/"): (tensor * _SCALE if name.endswith(".up") else tensor).detach().half()
-            for name, tensor in self.trained.items()
-            if name.startswith(prefixes)
-        }
+    def adapter(self) -> dict[str, Any]:
+        """The tensors to ship, with the scale folded in."""
+        scaled = {name: tensor * _SCALE if name.endswith(".up") else tensor for name, tensor in self.trained.items()}
+        return {name: tensor.detach().half() for name, tensor in scaled.items()}
 
     def _add_factors(self, name: str, rank: int) -> None:
         rows, columns = self._weight(f"{name}.weight").shape
         self.trained[f"{name}.down"] = torch.randn(rank, columns) / math.sqrt(3 * columns)
         self.trained[f"{name}.up"] = torch.zeros(rows, rank)
 
-    def _add_heads(self, prefix: str, rank: int) -> None:
-        self._add_factors(f"{prefix}pooler.dense", rank)
+    def _add_heads(self) -> None:
         classes = self._weight("classifier.weight")
         classifier = torch.zeros(OUTPUTS, classes.shape[1])
         # The verdicts start as the model's own odds of entailment.
         classifier[:FIRST_FAULT] = (classes[self._config["label2id"]["entailment"]] - classes.mean(0)) / 2
-        self.trained[f"{prefix}classifier.weight"] = classifier
-        self.trained[f"{prefix}classifier.bias"] = torch.zeros(OUTPUTS)
-        self.trained[f"{prefix}tagger.weight"] = torch.zeros(1, classes.shape[1])
-        self.trained[f"{prefix}tagger.bias"] = torch.full((1,), -3.0)
+        self.trained["classifier.weight"] = classifier
+        self.trained["classifier.bias"] = torch.zeros(OUTPUTS)
+        self.trained["tagger.weight"] = torch.zeros(1, classes.shape[1])
+        self.trained["tagger.bias"] = torch.full((1,), -3.0)
 
     def _head(self, rows: Any, name: str) -> Any:
         return functional.linear(rows, self.trained[f"{name}.weight"], self.trained[f"{name}.bias"])
@@ -159,9 +144,8 @@ class AdaptedDeberta:
         return self._weight(f"{name}.weight"), self._weight(f"{name}.bias")
 
     def _weight(self, name: str) -> Any:
-        """The model's own, which all exits share."""
         if name not in self._frozen:
-            self._frozen[name] = torch.from_numpy(self._weights(name.rpartition("/")[2])).clone()
+            self._frozen[name] = torch.from_numpy(self._weights(name)).clone()
         return self._frozen[name]
 
 

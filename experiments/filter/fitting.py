@@ -28,6 +28,8 @@ _DOUBTS = dict.fromkeys(
 # `filter` reads no word overlap, which would favour the rewrites that change least.
 _FILTER_FEATURES = {**_DOUBTS, "faithful": _RAISES, "least-meaning": _RAISES, "parts": _RAISES}
 _STRICT_FEATURES = {**_FILTER_FEATURES, "equivalent": _RAISES}
+_WEIGHT_OF_GOOD = {"en": 1.0, MULTILINGUAL: 1.4}
+"""Chosen on dev, so that a free rewrite is dropped about as often as a subtle fault is kept."""
 _FILTER_PARAMETERS = {"eta": 0.02, "colsample_bytree": 0.8, "min_child_weight": 8, "lambda": 5}
 
 # People do rate close rewrites higher, so `meaning` reads it.
@@ -109,7 +111,8 @@ def _fit_verdicts(
     is_rated = np.array([example.origin in RATED_SETS and example.fault is None for example in examples])
     verdicts[is_rated | (columns["sure-values"] + columns["sure-form"] > 0)] = np.nan
     card = dataclasses.replace(_card(family, offered, directions, ()), rubric=True)
-    return _fit(card, directions, columns, verdicts, _balanced(verdicts, columns["parts"]), _FILTER_PARAMETERS)
+    weights = _balanced(verdicts, columns["parts"]) * np.where(passes == 1, _WEIGHT_OF_GOOD[family], 1)
+    return _fit(card, directions, columns, verdicts, weights, _FILTER_PARAMETERS)
 
 
 def _balanced(verdicts: Array, parts: Array) -> Array:

@@ -225,7 +225,7 @@ class Similarity(Block):
         stretches = zip(_stretches(source, count), _stretches(prediction, count), strict=True)
         rows = np.array([similarities(*stretch) for stretch in stretches])
         is_extreme = [name.startswith(("worst", "heaviest")) for name in self.features]
-        return np.where(is_extreme, rows.max(axis=0), rows.mean(axis=0))
+        return np.asarray(np.where(is_extreme, rows.max(axis=0), rows.mean(axis=0)))
 
 
 def _stretches(sentences: Sequence[States], count: int) -> list[States]:
@@ -267,6 +267,10 @@ class Verdicts(Block):
     @property
     def checkpoints(self) -> list[Checkpoint]:
         return [self.reader.checkpoint, resolve(self.reader.aligner)]
+
+    @property
+    def signature(self) -> str:
+        return f"{super().signature}|int8" if self.reader.int8 else super().signature
 
     def compute(self, pairs: Pairs) -> Array:
         return np.array(list(map(summarise, self.reader.read(pairs))))

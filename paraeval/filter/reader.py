@@ -115,7 +115,7 @@ class Reading:
 
 @dataclass(frozen=True)
 class Reader:
-    """`layers` of the pinned `model` are run. `aligner` is the sentence encoder that finds the parts.
+    """A pinned `model` with its adapter. `aligner` is the sentence encoder that finds the parts.
 
     `trained_on` names the public rated sets that the adapter learned from.
     """
@@ -124,11 +124,11 @@ class Reader:
     model: str
     aligner: str
     trained_on: tuple[str, ...]
-    layers: int = 12
+    int8: bool = False
 
     @property
     def adapter(self) -> Path:
-        return SHIPPED / f"reader-{self.name}.safetensors"
+        return SHIPPED / f"{self.model.partition('/')[2]}.safetensors"
 
     @property
     def checkpoint(self) -> Checkpoint:
@@ -170,7 +170,7 @@ class Reader:
         restated = [(source, with_source_values(source, prediction, pairs.lang)) for source, prediction in written]
         shown = [(_as_shown(source), _as_shown(prediction)) for source, prediction in restated]
         encoded = tokenizer(shown)
-        rows = pairs.models.run(self.checkpoint, Task("tags", self.layers), encoded)
+        rows = pairs.models.run(self.checkpoint, Task("tags", int8=self.int8), encoded)
         results = []
         for index, spans in enumerate(map(np.array, tokenizer.spans(shown))):
             outputs, odds = np.split(rows[index], [OUTPUTS])
@@ -223,7 +223,8 @@ READERS = {
         Reader("en", checkpoints.NLI_BASE, checkpoints.MINILM, _ENGLISH_SETS),
         Reader("en-fast", checkpoints.NLI_XSMALL, checkpoints.MINILM, _ENGLISH_SETS),
         Reader("multi", checkpoints.NLI_MULTILINGUAL, checkpoints.MINILM_MULTILINGUAL, _OTHER_SETS),
-        Reader("multi-fast", checkpoints.NLI_MULTILINGUAL, checkpoints.MINILM_MULTILINGUAL, _OTHER_SETS, layers=8),
+        # No small multilingual entailment model is pinned, and this one reads no better than chance with fewer layers.
+        Reader("multi-fast", checkpoints.NLI_MULTILINGUAL, checkpoints.MINILM_MULTILINGUAL, _OTHER_SETS, int8=True),
     )
 }
 

@@ -231,7 +231,7 @@ class ModelCache:
 
     def _load(self, checkpoint: Checkpoint, task: Task) -> Runtime:
         device = choose_device(self.device, self.precision)
-        int8 = self.precision == "int8"
+        int8 = self.precision == "int8" or task.int8
         lookup = task.kind == "embeddings"
         if device == "cpu" and not lookup:
             from paraeval.models.onnx_runtime import OnnxRuntime

@@ -182,7 +182,7 @@ class Deberta(Architecture):
             return op("GatherElements", self._dot(states, op("Gather", table, window, axis=2)), picks, axis=3)
 
         rows = graph.normalise(rows, "embeddings.LayerNorm", epsilon)
-        depth = self.task.layer or self.config["num_hidden_layers"]
+        depth = self.config["num_hidden_layers"]
         for index in range(depth):
             layer = f"encoder.layer.{index}"
             names = [f"{layer}.attention.self.{part}_proj" for part in ("query", "key", "value")]

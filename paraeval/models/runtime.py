@@ -28,8 +28,8 @@ _TYPES = {"F32": np.float32, "F16": np.float16}
 class Task:
     """`states` after `layer` layers, input `embeddings`, logits of `classes`, or token `surprisal` in nats.
 
-    `tags` gives the logits of the classes after `layer` layers, and then one for each token from an adapter's tagger,
-    which reads the states of the layer before.
+    `tags` gives the logits of the classes, and then one for each token from an adapter's tagger, which reads the
+    states that enter the last layer. With `int8`, a CPU runs the task in int8 whatever the run's precision.
 
     With `vocabulary`, surprisal is normalised over that many of the first (most frequent) tokens and
     the token that came, which spares most of the output layer.
@@ -38,6 +38,7 @@ class Task:
     kind: Literal["states", "embeddings", "classes", "tags", "surprisal"]
     layer: int = 0
     vocabulary: int | None = None
+    int8: bool = False
 
 
 class Runtime(Protocol):

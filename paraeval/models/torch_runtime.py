@@ -33,7 +33,7 @@ class TorchRuntime:
         model = _load(checkpoint, task)
         if checkpoint.adapter:
             _merge(Adapter(checkpoint.adapter), model)
-        if task.kind in ("states", "tags"):
+        if task.kind == "states":
             model = _keep_layers(model, task.layer, checkpoint)
         elif task.kind == "embeddings":
             model = model.get_input_embeddings()

@@ -91,7 +91,7 @@ def test_a_changed_adapter_or_check_changes_the_signature(tmp_path, monkeypatch)
 
     shipped = signature()
     folder = shutil.copytree(reader.SHIPPED, tmp_path / "models")
-    with (folder / "reader-multi.safetensors").open("ab") as file:
+    with (folder / READERS["multi"].adapter.name).open("ab") as file:
         file.write(b"\0")
     monkeypatch.setattr(reader, "SHIPPED", folder)
     with_other_adapter = signature()

@@ -23,19 +23,19 @@ PAIRS = [("The boat left at dawn.", "It sailed early."), ("Dogs must stay on a l
 @pytest.mark.models
 def test_the_merged_model_is_the_one_that_was_trained(tmp_path):
     torch.manual_seed(0)
-    models, plain, task = ModelCache("cpu"), resolve(NLI_XSMALL), Task("tags", layer=5)
+    models, plain, task = ModelCache("cpu"), resolve(NLI_XSMALL), Task("tags")
     encoded = models.tokenizer(plain)([*PAIRS, ("The boat left at dawn. " * 25, "It sailed early.")])
     ids = torch.nn.utils.rnn.pad_sequence([torch.tensor(row.ids) for row in encoded], batch_first=True)
-    trained = AdaptedDeberta(plain, AdapterShape(rank=4, frozen=1, exits=(6, task.layer)), int8=False)
+    trained = AdaptedDeberta(plain, AdapterShape(rank=4, frozen=9), int8=False)
     with torch.no_grad():
-        before = torch.cat(trained(ids, ids != 0)[task.layer], dim=1).numpy()
+        before = torch.cat(trained(ids, ids != 0), dim=1).numpy()
         for tensor in trained.trained.values():
             tensor.copy_((tensor + 0.03 * torch.randn_like(tensor)).half())
-        after = torch.cat(trained(ids, ids != 0)[task.layer], dim=1).numpy()
+        after = torch.cat(trained(ids, ids != 0), dim=1).numpy()
     assert np.abs(after - before).max() > 0.5
     expected = np.concatenate([row[: OUTPUTS + len(text.ids)] for row, text in zip(after, encoded, strict=True)])
 
-    save_file(trained.adapter(task.layer), tmp_path / "adapter.safetensors", metadata={"format": "1"})
+    save_file(trained.adapter(), tmp_path / "adapter.safetensors", metadata={"format": "1"})
     adapted = dataclasses.replace(plain, adapter=tmp_path / "adapter.safetensors")
     assert adapted.label.startswith(f"{plain.label}+adapter-")
     assert np.concatenate(models.run(adapted, task, encoded)) == pytest.approx(expected, abs=2e-3)
