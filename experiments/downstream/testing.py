@@ -83,6 +83,7 @@ def _pooled(outcomes: Sequence[DownstreamResult]) -> DownstreamResult:
     for size, arm in first.trials:
         own = [outcome.trials[outcome.plan.sizes[0], arm] for outcome in outcomes]
         training_sets = [examples for trial in own for examples in trial.training_sets]
-        trials[size, arm] = ArmPredictions(training_sets, np.concatenate([trial.predicted for trial in own]))
+        predicted = np.concatenate([trial.predicted for trial in own])
+        trials[size, arm] = ArmPredictions(training_sets, own[0].families, predicted)
     signatures = dict.fromkeys(signature for outcome in outcomes for signature in outcome.signatures)
     return DownstreamResult(first.plan, trials, list(signatures))

@@ -143,9 +143,21 @@ def multilingual_second(rate: float) -> Stage:
     return Stage("Multilingual, second round", families, first_rate=rate * 0.55, last_rate=0)
 
 
+def multilingual_third(rate: float) -> Stage:
+    """More of the English faults, which the first two rounds had little room for."""
+    chance = random.Random("multilingual third")
+    jobs = _for_readers("jobs-multi-*")
+    planted = [family for family in labelled.families("train") if len(family) > 1]
+    english = _sample(planted, 0.2, chance) + _sample(_for_readers("later-en-*", "jobs-en-*"), 0.55, chance)
+    families = _some_reversed([*_sample(jobs, 0.6, chance), *english], 0.4, chance)
+    families += _sample(_rated(_OTHER_RATED, rounds_before=2), 0.4, chance)
+    families += [[example] for example in written.tricked(jobs, 2, "third")]
+    return Stage("Multilingual, third round", families, first_rate=rate * 0.5, last_rate=0)
+
+
 def stages(model: str) -> list[Stage]:
     """For the adapter of a pinned model."""
     if model == NLI_MULTILINGUAL:
-        return [multilingual_first(7e-4), multilingual_second(7e-4)]
+        return [multilingual_first(7e-4), multilingual_second(7e-4), multilingual_third(7e-4)]
     rate, share = (1e-3, 0.25) if model == NLI_XSMALL else (6e-4, 1.0)
     return [english_first(rate), english_second(rate, share)]

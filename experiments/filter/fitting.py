@@ -29,7 +29,7 @@ _DOUBTS = dict.fromkeys(
 _FILTER_FEATURES = {**_DOUBTS, "faithful": _RAISES, "least-meaning": _RAISES, "parts": _RAISES}
 _STRICT_FEATURES = {**_FILTER_FEATURES, "equivalent": _RAISES}
 _WEIGHT_OF_GOOD = {"en": 1.0, MULTILINGUAL: 1.2}
-"""Chosen on dev, so that a free rewrite is dropped about as often as a subtle fault is kept."""
+"""Chosen on dev, so that about as many good rewrites are dropped as bad ones are kept."""
 _FILTER_PARAMETERS = {"eta": 0.02, "colsample_bytree": 0.8, "min_child_weight": 8, "lambda": 5}
 
 # People do rate close rewrites higher, so `meaning` reads it.

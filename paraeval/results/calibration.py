@@ -104,7 +104,11 @@ def fewest_rows(max_bad: float, bad: int = 0, risk: float = _RISK) -> int:
     >>> fewest_rows(0.05), fewest_rows(0.05, bad=1)
     (45, 77)
     """
-    return bisect.bisect(range(1 << 40), False, lo=bad + 1, key=lambda rows: _p_value(bad, rows, max_bad) <= risk)
+
+    def is_enough(rows: int) -> bool:
+        return bool(_p_value(bad, rows, max_bad) <= risk)
+
+    return bisect.bisect(range(1 << 40), False, lo=bad + 1, key=is_enough)
 
 
 def _p_value(bad: Array | int, rows: Array | int, max_bad: float) -> Array:

@@ -181,7 +181,7 @@ def _symbol(token: str) -> str:
         return re.sub(r"[{,}]|(?<=\.\d)0+$|\.0+$", "", name)
     if "α" <= name <= "ω":
         return unicodedata.name(name[0]).split()[-1].lower().replace("lamda", "lambda")
-    return _SYMBOLS.get(name, name)
+    return str(_SYMBOLS.get(name, name))
 
 
 def _parts(formulas: list[Formula]) -> dict[str, tuple[Tokens, Formula]]:
