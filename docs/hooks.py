@@ -9,27 +9,26 @@ from mkdocs.structure.pages import Page
 
 DOCS = Path(__file__).parent
 ROOT = DOCS.parent
+_ROOT_PAGES = {ROOT / "README.md": "index.md", ROOT / "CHANGELOG.md": "changelog.md"}
 _RELATIVE_LINK = re.compile(r"(?<=\]\()[^)#:\s]+(?=[#)])")
-
-
-def _readme() -> str:
-    return (ROOT / "README.md").read_text(encoding="utf-8")
 
 
 def on_config(config: MkDocsConfig) -> None:
     """Pages follow the README's table of them."""
-    listed = re.findall(r"\(docs/([\w-]+\.md)\)", _readme().partition("## Manual")[2])
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    listed = re.findall(r"\(docs/([\w-]+\.md)\)", readme.partition("## Manual")[2])
     others = sorted(page.name for page in DOCS.glob("*.md"))
-    config.nav = ["index.md", *dict.fromkeys([*listed, *others])]
+    config.nav = ["index.md", *dict.fromkeys([*listed, *others]), "changelog.md"]
 
 
 def on_files(files: Files, config: MkDocsConfig) -> None:
-    files.append(File.generated(config, "index.md", content=_readme()))
+    for path, name in _ROOT_PAGES.items():
+        files.append(File.generated(config, name, content=path.read_text(encoding="utf-8")))
 
 
 def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Files) -> str:
     """A file outside docs/ is copied into the site as text. A link to nothing stays, for MkDocs to report."""
-    folder = ROOT if page.file.src_uri == "index.md" else DOCS
+    folder = ROOT if page.file.src_uri in _ROOT_PAGES.values() else DOCS
 
     def in_site(link: re.Match[str]) -> str:
         target = (folder / link[0]).resolve()
@@ -37,8 +36,8 @@ def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Fil
             return link[0]
         if target.is_relative_to(DOCS):
             return target.relative_to(DOCS).as_posix()
-        if target == ROOT / "README.md":
-            return "index.md"
+        if target in _ROOT_PAGES:
+            return _ROOT_PAGES[target]
         name = f"repository/{target.relative_to(ROOT).as_posix()}.txt"
         if not files.get_file_from_path(name):
             files.append(File.generated(config, name, content=_content(target)))
