@@ -13,6 +13,8 @@ from paraeval.filter.reader import Reading, Tags
 
 _NAMED_FROM = 0.25
 """A fault is named only where the reader gives it this probability."""
+_ANSWER_ODDS = 5
+"""Where a question has become a statement. Few of the reader's examples were replies, so it underrates them."""
 _WITH_WORDS = (Kind.LOST, Kind.ADDED, Kind.ROLES, Kind.GARBLED, Kind.UNCLEAR, *CHANGES)
 _QUOTED_FROM = -3.0
 """The log odds that a token needs for its words to be quoted."""
@@ -24,9 +26,7 @@ _MOST_TOKENS = 14
 
 def diagnose(reading: Reading, doubts: Sequence[Problem], lang: str) -> Problem:
     """`doubts` are what the exact checks suspect in this part. Their words are exact, so they come first."""
-    kind, chance = max(reading.faults.items(), key=lambda fault: fault[1])
-    if chance < _NAMED_FROM:
-        kind = Kind.UNCLEAR
+    kind = _likeliest_fault(reading)
     alike = OF_VALUES if kind in OF_VALUES else (kind,)
     if doubt := next((doubt for doubt in doubts if doubt.kind in alike), None):
         return doubt
@@ -40,6 +40,15 @@ def diagnose(reading: Reading, doubts: Sequence[Problem], lang: str) -> Problem:
     in_source = _marked_words(reading.source_tags, part.source, lang) if source_peak >= least else None
     in_prediction = _marked_words(reading.prediction_tags, part.prediction, lang) if prediction_peak >= least else None
     return Problem(kind, in_source, in_prediction)
+
+
+def _likeliest_fault(reading: Reading) -> Kind:
+    chances = reading.faults
+    source, prediction = reading.part.pair
+    if source.endswith(("?", "\uff1f")) and prediction.endswith((".", "!", "\u3002")):
+        chances[Kind.ANSWER] *= _ANSWER_ODDS
+    kind = max(chances, key=chances.__getitem__)
+    return kind if chances[kind] >= _NAMED_FROM * sum(chances.values()) else Kind.UNCLEAR
 
 
 def _marked_words(tags: Tags, passage: Passage, lang: str) -> Span | None:

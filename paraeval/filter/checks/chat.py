@@ -10,6 +10,7 @@ import re
 
 from paraeval.filter.problems import Kind, Problem, Span
 from paraeval.text import chat_phrases as phrases
+from paraeval.text import normalize
 from paraeval.text.chat_phrases import Phrases
 from paraeval.text.unwrap import find_refusal, take_apart
 
@@ -47,7 +48,7 @@ _SHORTEST_LIST = 1.5
 
 
 def check(source: str, prediction: str) -> list[Problem]:
-    """Quotes and Markdown around a rewrite change no meaning, so they are not a sure fault."""
+    """Marks around a rewrite change no meaning. Markdown is a doubt, and quotes or a list's number not even that."""
     if refusal := find_refusal(prediction, source):
         return [Problem(Kind.REFUSAL, in_prediction=refusal.span, sure=refusal.sure)]
     reply = take_apart(prediction, source)
@@ -58,6 +59,8 @@ def check(source: str, prediction: str) -> list[Problem]:
     for find in (_alternative, _apology, _remark, _answer):
         if problem := find(source, prediction):
             return [problem]
+    if list(map(normalize.unquote, reply.candidates)) == [normalize.unquote(prediction)]:
+        return []
     return [Problem(Kind.WRAPPER, in_prediction=_locate(mark, prediction)) for mark in reply.marks[:1]]
 
 

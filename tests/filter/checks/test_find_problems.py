@@ -190,8 +190,9 @@ def test_a_reworded_quotation_is_only_a_doubt():
     assert not problem.sure
 
 
-def test_quotes_alone_are_only_suspicious():
-    [problem] = find_problems(SOURCE, '"Get the report to the manager before we meet."', "en")
+def test_quotes_around_a_rewrite_are_no_problem_and_bold_marks_only_a_doubt():
+    assert find_problems(SOURCE, '"Get the report to the manager before we meet."', "en") == []
+    [problem] = find_problems(SOURCE, "**Get the report to the manager before we meet.**", "en")
     assert (problem.kind, problem.sure) == (Kind.WRAPPER, False)
 
 
