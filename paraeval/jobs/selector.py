@@ -117,12 +117,18 @@ class Selector:
         return list(map(self.choose, sources, self.score(sources, candidates)))
 
     def score(self, sources: Sequence[str], candidates: Sequence[Sequence[str]]) -> list[list[Candidate]]:
-        """For each source, its candidates with their scores. Those that need no score, such as copies, are left out."""
+        """For each source, its candidates with their scores. Those that need no score, such as copies, are left out.
+
+        Normalisation is for the scores alone: the texts come back as they were given.
+        """
         if not sources:
             return []
         items = [Item(tuple(texts) or ("",), source) for source, texts in zip(sources, candidates, strict=True)]
         corpus = normalize_corpus(Corpus("the paraphrases", items), self._setup.settings.normalize)
         ((_, groups),) = self.scored_batches(corpus)
+        for item, group in zip(items, groups, strict=True):
+            for candidate, text in zip(group, item.predictions, strict=True):
+                candidate.text = text
         return [[candidate for candidate in group if not candidate.reason] for group in groups]
 
     def choose(self, source: str, scored: Sequence[Candidate]) -> list[Candidate]:

@@ -38,6 +38,7 @@ def test_defaults_follow_what_is_given():
         "self-bleu",
         "group-bleu",
         "filter",
+        "pass-rate",
         *lexical,
     ]
 

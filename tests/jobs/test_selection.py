@@ -10,7 +10,7 @@ from hypothesis import given, strategies
 
 import paraeval
 from paraeval.core.corpus import MAX_CHARACTERS
-from paraeval.jobs.configuration import Setup
+from paraeval.jobs.configuration import Setup, configure
 from paraeval.jobs.selector import Candidate, Rules, Selector
 from tests.chat_server import MODEL, error
 from tests.release.test_133feb6 import STORED
@@ -77,6 +77,17 @@ def test_the_selector_gives_each_sources_best_first():
         (text, near(sacrebleu.sentence_bleu(text, [SOURCE]).score)) for text in (NEAR, MIDDLE)
     ]
     assert (none, selector([], [])) == ([], [])
+
+
+def test_the_selector_scores_normalised_texts_and_gives_them_back_as_they_came():
+    selector = Selector("bleu", Rules(), configure(normalize="lower,special"))
+    near_one, middle_one = f"{NEAR.upper()} </s>", MIDDLE.title()
+    none, best_first = selector(["b", SOURCE], [[], [f"<pad> {SOURCE}", middle_one, near_one, MIDDLE.upper()]])
+    assert none == []
+    assert [(each.text, each.score) for each in best_first] == [
+        (near_one, near(sacrebleu.sentence_bleu(NEAR, [SOURCE]).score)),
+        (middle_one, near(sacrebleu.sentence_bleu(MIDDLE, [SOURCE]).score)),
+    ]
 
 
 def test_ties_keep_the_inputs_order(kept):
