@@ -116,6 +116,7 @@ def jobs(scorer: paraeval.Scorer) -> None:
     rows = graded(_flat(written.families("test-jobs-en")), scorer)
     show_verdicts("Model-written English", rows, _origin)
     _show_minimums(rows)
+    show_verdicts("Markdown, a second set", graded(_flat(written.families("test-markdown")), scorer))
     show_verdicts("Short English rewrites", graded(_flat(written.families("test-en")), scorer))
 
 

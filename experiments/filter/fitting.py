@@ -26,8 +26,10 @@ _DOUBTS = dict.fromkeys(
     ("values-changed", "values-lost", "values-added", "doubtful-language", "doubtful-form"), _LOWERS
 )
 # `filter` reads no word overlap, which would favour the rewrites that change least.
-_FILTER_FEATURES = {**_DOUBTS, "faithful": _RAISES, "least-meaning": _RAISES, "parts": _RAISES}
+_FILTER_FEATURES = {**_DOUBTS, "faithful": _RAISES, "least-meaning": _RAISES, "parts": _RAISES, "blocks": _RAISES}
 _STRICT_FEATURES = {**_FILTER_FEATURES, "equivalent": _RAISES}
+_BLOCKS_OF_PROSE = 3
+_WEIGHT_OF_GOOD_DOCUMENTS = 2.0
 _WEIGHT_OF_GOOD = {"en": 1.0, MULTILINGUAL: 1.2}
 """Chosen on dev, so that about as many good rewrites are dropped as bad ones are kept."""
 _FILTER_PARAMETERS = {"eta": 0.02, "colsample_bytree": 0.8, "min_child_weight": 8, "lambda": 5}
@@ -61,7 +63,7 @@ def examples_for(family: str) -> list[Example]:
             if written.is_for_trees(each)
         ]
         families = shuffled(own)[:600] + shuffled(labelled.families("dev"))[:600]
-        families += labelled.passages("dev") + written.families("documents-en")
+        families += labelled.passages("dev") + written.families("documents-en", "documents-markdown")
     else:
         own = [each for each in written.families("jobs-multi-*", "multi-*") if written.is_for_trees(each)]
         families = own + written.families("documents-multi")
@@ -112,6 +114,7 @@ def _fit_verdicts(
     verdicts[is_rated | (columns["sure-values"] + columns["sure-form"] > 0)] = np.nan
     card = dataclasses.replace(_card(family, offered, directions, ()), rubric=True)
     weights = _balanced(verdicts, columns["parts"]) * np.where(passes == 1, _WEIGHT_OF_GOOD[family], 1)
+    weights *= np.where((passes == 1) & (columns["blocks"] > _BLOCKS_OF_PROSE), _WEIGHT_OF_GOOD_DOCUMENTS, 1)
     return _fit(card, directions, columns, verdicts, weights, _FILTER_PARAMETERS)
 
 

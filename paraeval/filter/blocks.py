@@ -23,6 +23,7 @@ from paraeval.filter.reader import Reader, Reading
 from paraeval.models.checkpoints import Checkpoint, resolve
 from paraeval.models.inference import best_matches, unit
 from paraeval.models.model_cache import States
+from paraeval.text import markdown
 from paraeval.text.canonical import letters, words
 from paraeval.text.ngrams import Tokens, bleu, leave_one_out, rouge
 
@@ -256,11 +257,12 @@ def _unmatched(text: States, other: States, best: Array) -> list[float]:
 class Verdicts(Block):
     """What the reader made of a pair's aligned parts. `faithful` and `equivalent` are the log odds of the worst part.
 
-    `parts` lets the trees allow for the chance that one of many sound parts looks doubtful.
+    `parts` lets the trees allow for the chance that one of many sound parts looks doubtful. `blocks` counts the
+    source's paragraphs, list items, headings and rows, since a terse fragment looks doubtful more often than prose.
     """
 
     name = "cross-encoder"
-    features = ("faithful", "mean-faithful", "mean-meaning", "least-meaning", "equivalent", "parts")
+    features = ("faithful", "mean-faithful", "mean-meaning", "least-meaning", "equivalent", "parts", "blocks")
 
     reader: Reader
 
@@ -288,4 +290,5 @@ def summarise(readings: Sequence[Reading]) -> list[float]:
         min(meanings),
         min(reading.equivalent for reading in readings),
         len(readings),
+        len(markdown.blocks(readings[0].part.source.text)),
     ]

@@ -98,12 +98,16 @@ def check(source: str, prediction: str, lang: str) -> list[Problem]:
 
 
 def _small_words_elsewhere(new: list[regex.Match[str]], telling: set[str], prediction: str) -> list[regex.Match[str]]:
-    """English has none of these words in lower case, so a few of one language are enough, or two if one is telling."""
+    """English has none of these words in lower case, so a few of one language are enough, or two if one is telling.
+
+    One is enough where a text has no new words but a few of that language's.
+    """
     for common in _WORDS.values():
         found = [word for word in new if word[0] in common and word[0] in _NO_ENGLISH | telling]
         found = [word for word in found if prediction[word.start()].islower()]
         needed = _FEWEST_WORDS - any(word[0] in telling for word in found)
-        if len({word[0] for word in found}) >= needed:
+        has_nothing_else = len(new) > 1 and all(word[0] in common for word in new)
+        if len({word[0] for word in found}) >= (1 if has_nothing_else else needed):
             return found
     return []
 

@@ -229,3 +229,12 @@ def test_a_long_repetitive_text_takes_no_quadratic_time(piece):
     find_problems(text + " 7", "8 " + text, "zh" if piece == "三" else "en")
     find_problems(SOURCE, text, "en")
     assert time.process_time() - start < 5
+
+
+@pytest.mark.parametrize(
+    ("prediction", "is_foreign"),
+    [("Does le gym have showers et lockers?", True), ("Has the gym got showers and lockers en suite?", False)],
+)
+def test_a_copy_with_a_few_small_words_of_another_language_is_a_sure_fault(prediction, is_foreign):
+    found = find_problems("Does the gym have showers and lockers?", prediction, "en")
+    assert any(problem.sure and problem.kind is Kind.LANGUAGE for problem in found) == is_foreign
