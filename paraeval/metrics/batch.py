@@ -93,6 +93,8 @@ class Batch:
         self.predictions = [text for item in items for text in item.predictions]
         self.numbers = workspace.number(self.predictions)
         self._pairs: dict[str, NumberedPairs] = {}
+        # With the batch itself in its keys, the workspace would be in a cycle, and outlive its shard.
+        self._key = object()
         for side in ("source", "references"):
             if side in needs:  # Numbered before any tokenising, so that it happens once.
                 self.pairs(side)
@@ -119,6 +121,10 @@ class Batch:
             targets = numbers[ranges(np.repeat(starts_of(sizes), self.sizes), counts)]
             self._pairs[side] = NumberedPairs(np.repeat(self.numbers, counts), targets, counts)
         return self._pairs[side]
+
+    def shared(self, key: Hashable, compute: Callable[[], _Value]) -> _Value:
+        """As `Workspace.shared`, for a result that is true of this batch alone."""
+        return self.workspace.shared((self._key, key), compute)
 
     def tokens(self, tokenizer: Tokenizer) -> Tokens:
         """Ask for `pairs` first: the tokens cover the texts numbered so far."""

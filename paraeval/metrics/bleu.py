@@ -65,7 +65,7 @@ class BleuBased(Tokenized):
             rows = leave_one_out(batch.tokens(self.tokenizer), members, pairs.counts + 1)
             return np.asarray(rows[starts_of(pairs.counts + 1)])
 
-        return batch.workspace.shared(("bleu", batch, side, self.tokenizer), count)
+        return batch.shared(("bleu", side, self.tokenizer), count)
 
 
 class Bleu(BleuBased):

@@ -40,8 +40,8 @@ class GroupBleu(BleuBased):
         return self.bleu(self.against_group(batch), sentence=True)
 
     def against_group(self, batch: Batch) -> Array:
-        return batch.workspace.shared(
-            ("group-bleu", batch, self.tokenizer),
+        return batch.shared(
+            ("group-bleu", self.tokenizer),
             lambda: leave_one_out(batch.tokens(self.tokenizer), batch.numbers, batch.sizes),
         )
 
