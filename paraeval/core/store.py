@@ -86,7 +86,8 @@ class Store(Sequence[_Value]):
 
     @functools.cached_property
     def _database(self) -> sqlite3.Connection:
-        database = _temporary_database("CREATE TABLE batches (batch BLOB)")
+        # A batch spans many pages, and each is a call to the system.
+        database = _temporary_database("PRAGMA page_size = 65536; CREATE TABLE batches (batch BLOB)")
         weakref.finalize(self, database.close)
         return database
 
@@ -196,5 +197,5 @@ def _queried(entries: Iterable[tuple[int, bytes]], query: str) -> Iterator[Any]:
 def _temporary_database(schema: str) -> sqlite3.Connection:
     """SQLite makes its file only once its own cache is full, and unlinks it at once, so a kill leaves nothing."""
     database = sqlite3.connect("", check_same_thread=False)
-    database.executescript(f"PRAGMA journal_mode = OFF; {schema}")
+    database.executescript(f"{schema}; PRAGMA journal_mode = OFF")
     return database

@@ -6,7 +6,6 @@ Case, tokenisation, English contractions and ordinary punctuation make no differ
 
 from __future__ import annotations
 
-import functools
 import re
 import unicodedata
 
@@ -68,7 +67,8 @@ _LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 # Most words are read alike whatever stands beside them, so their keys can be remembered. Numbers are not, if they
 # start the text, as a list's do, or if only marks part them from another.
 _ORDINARY_WORD = re.compile(r"""["(]?(?!n't)[a-z]+(?:['-][a-z]+)*[,.?!;:")]*|[0-9]+[,.?!;:]*|[,.?!;:]+""")
-_TWO_NUMBERS = re.compile(r"[0-9] [0-9]")
+_TWO_NUMBERS = re.compile(r" [0-9](?<=[0-9] .)")  # A pattern that starts with a literal is searched faster.
+_NOT_ORDINARY = "\0"
 _REMEMBERED_WORDS = 100_000
 
 
@@ -78,19 +78,24 @@ def key(text: str) -> str:
     >>> key("It's -5°, isn't it?")
     'it is - 5 ° is not it'
     """
-    keys = list(map(_key_of_word, text.split()))
-    if None not in keys:
-        joined = " ".join(filter(None, keys))
-        if joined[:1].isalpha() and not _TWO_NUMBERS.search(joined):
-            return joined
+    joined = " ".join(filter(None, map(_WORD_KEYS.__getitem__, text.split())))
+    if _NOT_ORDINARY not in joined and joined[:1].isalpha() and not _TWO_NUMBERS.search(joined):
+        return joined
     return _key_of_any(text)
 
 
-@functools.cache
-def _key_of_word(word: str) -> str | None:
-    if _key_of_word.cache_info().currsize > _REMEMBERED_WORDS:  # A cache with a size of its own takes twice as long.
-        _key_of_word.cache_clear()
-    return _spelled_out(word.lower()) if word.isascii() and _ORDINARY_WORD.fullmatch(word.lower()) else None
+class _WordKeys(dict[str, str]):
+    """Every word of a file is looked up, and a dict does that faster than `functools.cache`."""
+
+    def __missing__(self, word: str) -> str:
+        if len(self) > _REMEMBERED_WORDS:
+            self.clear()
+        is_ordinary = word.isascii() and _ORDINARY_WORD.fullmatch(word.lower())
+        found = self[word] = _spelled_out(word.lower()) if is_ordinary else _NOT_ORDINARY
+        return found
+
+
+_WORD_KEYS = _WordKeys()
 
 
 def _key_of_any(text: str) -> str:
