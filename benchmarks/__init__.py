@@ -1,1 +1,1 @@
-"""Times paraeval beside its peers: `python -m benchmarks [NAME...]`. Run nothing else meanwhile."""
+"""Times paraeval beside its peers: `python -m benchmarks --help`. Run nothing else meanwhile."""

@@ -1,55 +1,123 @@
-"""Runs the named benchmarks, or all, and prints a Markdown table for each."""
+"""Times paraeval beside its peers, and prints each row of one Markdown table as it ends.
+
+A ratio is the peer's time over ours, so above 1 we are ahead. The exit status is 1 if two sides' scores disagree.
+"""
 
 from __future__ import annotations
 
 import argparse
 import compileall
+import fnmatch
+import functools
 import os
 import platform
 import sys
-import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks import encoder, lexical, runtimes, selection
-from benchmarks.timing import Row
-from experiments.tables import show
+from benchmarks.cases import Case, cases
+from benchmarks.timing import Call, Load, Process, Timing
 
-BENCHMARKS: dict[str, Callable[..., Iterator[Row]]] = {
-    "help": lexical.help_text,
-    "lexical": lexical.three_metrics,
-    "bleu": lexical.bleu_alone,
-    "group-bleu": lexical.group_bleu,
-    "million": lexical.million_lines,
-    "memory": selection.memory,
-    "speed": selection.speed,
-    "relevance": encoder.relevance,
-    "fast": encoder.fast,
-    "cache": encoder.cache,
-    "filter": encoder.filter_cost,
-    "runtimes": runtimes.compare,
-}
+_HEADER = ("Work", "Way", "Texts", "Items", "Seconds", "Peak MB", "Peer", "Its seconds", "Ratio", "Scores")
+_DISAGREE = "**differ**"
+
+
+@functools.cache
+def _time(side: Process | Call, load: Load) -> Timing:
+    """Cases that share a peer time it once."""
+    return side.time(load)
+
+
+def _timings(side: Process | Call, loads: Sequence[Load], budget: float) -> Iterator[Timing | str]:
+    """Each load's timing, or why it was skipped: the line through the last two timings passes over the budget."""
+    done: list[tuple[int, float]] = []
+    for load in loads:
+        if len(done) > 1:
+            (smaller, less), (larger, more) = done[-2:]
+            projected = more + (more - less) * (load.size - larger) / (larger - smaller)
+            if projected > budget:
+                yield f"skipped: about {projected:,.0f}"
+                continue
+        timing = _time(side, load)
+        done.append((load.size, timing.seconds))
+        yield timing
+
+
+def _figure(number: float) -> str:
+    """Three digits, with no exponent."""
+    return f"{float(f'{number:.3g}'):,.7f}".rstrip("0").rstrip(".")
+
+
+def _seconds(timing: Timing | str) -> str:
+    return timing if isinstance(timing, str) else _figure(timing.seconds)
+
+
+def _agreement(ours: Timing, theirs: Timing, tolerance: float | None) -> str:
+    if tolerance is None:
+        return ""
+    gap = max(abs(one - other) for one, other in zip(ours.scores, theirs.scores, strict=True))
+    if not gap <= tolerance:
+        return f"{_DISAGREE} by {gap:.2g}"
+    return "equal" if gap < 1e-9 else f"within {gap:.1g}"
+
+
+def rows(case: Case, length: str, sizes: Sequence[int], budget: float) -> Iterator[list[str]]:
+    loads = [Load(length, size, case.variants) for size in sorted(set(sizes))]
+    peer_timings = _timings(case.peer, loads, budget) if case.peer else [""] * len(loads)
+    for load, ours, theirs in zip(loads, _timings(case.ours, loads, budget), peer_timings, strict=True):
+        peak = f"{ours.peak / 1e6:,.0f}" if isinstance(ours, Timing) and ours.peak else ""
+        row = [case.name, case.way, length, f"{load.size:,}", _seconds(ours), peak, case.peer_name, _seconds(theirs)]
+        if isinstance(ours, Timing) and isinstance(theirs, Timing):
+            yield [*row, _figure(theirs.seconds / ours.seconds), _agreement(ours, theirs, case.tolerance)]
+        else:
+            yield [*row, "", ""]
+
+
+def _matches(case: Case, pattern: str) -> bool:
+    return pattern == case.group or fnmatch.fnmatchcase(case.name, pattern)
+
+
+def _parser(known: Sequence[Case]) -> argparse.ArgumentParser:
+    groups = dict.fromkeys(case.group for case in known)
+    names = {group: dict.fromkeys(case.name for case in known if case.group == group) for group in groups}
+    parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+    parser.epilog = " ".join(f"{group}: {', '.join(names[group])}." for group in groups)
+    parser.add_argument("names", nargs="*", default=["*"], metavar="NAME", help="rows, groups or globs; all by default")
+    parser.add_argument("--sizes", nargs="+", type=int, metavar="N", help="numbers of items, in place of a row's own")
+    parser.add_argument("--texts", choices=("short", "long"), help="only sentences, or only paragraphs")
+    parser.add_argument("--way", choices=("command", "python"), help="only whole processes, or only warm calls")
+    parser.add_argument("--budget", type=float, default=60, help="skip a run projected to take more seconds (60)")
+    return parser
+
+
+def _print_row(cells: Sequence[str]) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
-    parser.add_argument("--rows", type=int, help="for memory (1,000,000) and speed (90,000)")
-    parser.add_argument("--formats", nargs="+", choices=selection.FORMATS, help="for memory; all by default")
+    known = cases()
+    parser = _parser(known)
     asked = parser.parse_args()
-    options = {"memory": {"rows": asked.rows, "formats": asked.formats}, "speed": {"rows": asked.rows}}
-    names = asked.names or list(BENCHMARKS)
-    if not set(names) <= set(BENCHMARKS):
-        sys.exit(f"Choose from: {', '.join(BENCHMARKS)}.")
-    for package in ("paraeval", "harness"):  # As pip did for the peers; an editable install may have no bytecode.
-        compileall.compile_dir(Path(__file__).parent.parent / package, quiet=1)
+    for pattern in asked.names:
+        if not any(_matches(case, pattern) for case in known):
+            parser.error(f"No row is named {pattern}. --help lists them.")
+    chosen = [case for case in known if any(_matches(case, pattern) for pattern in asked.names)]
+
+    root = Path(__file__).parent.parent
+    os.environ["PYTHONPATH"] = str(root)  # The processes run in other folders, and must time this checkout.
+    for package in ("paraeval", "harness", "leaderboard", "benchmarks"):  # As pip did for the peers.
+        compileall.compile_dir(root / package, quiet=1)
+
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
-    for name in names:
-        with tempfile.TemporaryDirectory() as folder:
-            os.environ["PARAEVAL_CACHE"] = folder
-            given = {option: value for option, value in options.get(name, {}).items() if value}
-            rows = [row.cells() for row in BENCHMARKS[name](Path(folder), **given)]
-        show(name, ["Work", "Seconds", "Beside", "Its seconds", "Ratio", "Checked"], rows, 2)
+    _print_row(_HEADER)
+    print("|:--|:--|:--|--:|--:|--:|:--|--:|--:|:--|")
+    disagreed = False
+    for case in [case for case in chosen if asked.way in (None, case.way)]:
+        for length in [length for length in case.lengths if asked.texts in (None, length)]:
+            for row in rows(case, length, asked.sizes or case.sizes, asked.budget):
+                _print_row(row)
+                disagreed |= _DISAGREE in row[-1]
+    sys.exit(disagreed)
 
 
 if __name__ == "__main__":

@@ -1,39 +1,79 @@
-"""The real text that is timed."""
+"""The texts that are timed, and the files that commands read them from."""
 
 from __future__ import annotations
 
+import csv
+import functools
+import json
 import random
-from collections.abc import Iterable
+import re
 from pathlib import Path
 
-from experiments.filter.corpora import lines
+from benchmarks.peers import Sample
+from paraeval.core.datasets import fetch
+
+_DOCUMENTS = Path(__file__).parent.parent / "experiments/filter/rewrites/documents-en.jsonl"
+_SENTENCE_END = re.compile(r"(?<=\w)(?= ?[.!?](?:\s|$)|$)")
 
 
-def save(folder: Path, **files: Iterable[str]) -> None:
-    for name, texts in files.items():
-        (folder / f"{name}.txt").write_text("".join(f"{text}\n" for text in texts), encoding="utf-8")
+def _read(name: str) -> str:
+    return fetch(name).read_text(encoding="utf-8")
 
 
-def quora(count: int) -> dict[str, list[str]]:
-    """QQP-Pos test sources, their human paraphrases, and one system's."""
-    files = {"src": "qqp-pos/test_src", "preds": "qqp-pos/test_trg", "other": "outputs/tab2-qqppos-h2"}
-    return {name: lines(f"quora/{path}.txt")[:count] for name, path in files.items()}
+def _sentences() -> list[tuple[str, str]]:
+    """Formal rewrites of dialogue turns, chat models' simplifications, and PAWS's close pairs."""
+    turns = csv.DictReader(_read("judgments/sgdd/SGDD-TST.csv").splitlines())
+    pairs = [(row["INPUT:text_first"], row["INPUT:text_second"]) for row in turns]
+    for model in ("gpt", "llama"):
+        rows = json.loads(_read(f"judgments/llm-simplification/likert_{model}.json"))
+        pairs += [(row["source"], row["simple"]) for row in rows]
+    paws = csv.DictReader(_read("judgments/paws/test.tsv").splitlines(), delimiter="\t", quoting=csv.QUOTE_NONE)
+    pairs += [(row["sentence1"], row["sentence2"]) for row in paws]
+    random.Random(0).shuffle(pairs)
+    return pairs
 
 
-def candidates() -> list[str]:
-    """Ten of Vicuna's for each of 3,000 sources."""
-    return lines("quora/outputs/Vicuna-10-pgs.txt")
+def _paragraphs() -> list[tuple[str, str]]:
+    """Sixty model-written documents with their rewrites, and then Wikipedia paragraphs with their simplifications."""
+    documents = map(json.loads, _DOCUMENTS.read_text(encoding="utf-8").splitlines())
+    simplified = map(json.loads, _read("judgments/dwiki/dwiki_final.jsonl").splitlines())
+    pairs = [(row["source"], row["rewrite"]) for row in documents]
+    return pairs + [(row["original"], row["simplification"]) for row in simplified if "simplification" in row]
 
 
-def distinct_pairs(count: int) -> tuple[list[str], list[str]]:
-    """Two systems' outputs and their references, each pair with its own random word, so that no pair repeats."""
-    references = lines("quora/qqp-pos/test_trg.txt")
-    made = candidates() + lines("quora/outputs/SISCP-qstr-top10-pgs.txt")
-    words = sorted({word for text in made for word in text.split()})
-    chance = random.Random(0)
-    pairs: dict[tuple[str, str], None] = {}
-    while len(pairs) < count:
-        at = chance.randrange(len(made))
-        word = chance.choice(words)
-        pairs[f"{made[at]} {word}".strip(), f"{references[at // 10 % len(references)]} {word}"] = None
-    return [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+@functools.cache
+def _pool(length: str) -> tuple[list[tuple[str, str]], list[str]]:
+    """Pairs of one line each, no two with the same source, and their vocabulary."""
+    pairs = _sentences() if length == "short" else _paragraphs()
+    rewrites = {" ".join(source.split()): " ".join(rewrite.split()) for source, rewrite in pairs if rewrite.strip()}
+    return list(rewrites.items()), sorted(set(re.findall(r"\b[a-z]{3,}\b", " ".join(rewrites))))
+
+
+def _pair(length: str, index: int) -> tuple[str, str]:
+    """Once the real pairs run out, they come again with a new word in each sentence, so that no cache can help."""
+    pairs, words = _pool(length)
+    lap, place = divmod(index, len(pairs))
+    source, rewrite = pairs[place]
+    if not lap:
+        return source, rewrite
+    word = " " + words[(lap * 7919 + place) % len(words)]
+    return _SENTENCE_END.sub(word, source), _SENTENCE_END.sub(word, rewrite)
+
+
+def _variant(text: str, chance: random.Random) -> str:
+    """The text with about one word in six moved."""
+    words = text.split()
+    for _ in range(1 + len(words) // 6):
+        word = words.pop(chance.randrange(len(words)))
+        words.insert(chance.randrange(len(words) + 1), word)
+    return " ".join(words)
+
+
+def sample(length: str, size: int, *, variants: int = 0, draw: int = 0) -> Sample:
+    """`size` pairs of `short` or `long` texts. Each draw has other pairs."""
+    pairs = [_pair(length, index) for index in range(draw * size, (draw + 1) * size)]
+    sources = [source for source, _ in pairs]
+    predictions = [prediction for _, prediction in pairs]
+    chance = random.Random(draw)
+    groups = [[_variant(text, chance) for _ in range(variants)] for text in predictions]
+    return Sample(sources, predictions, groups)

@@ -1,98 +1,133 @@
-"""Timing whole processes and calls, and holding two sides to the same score."""
+"""The two ways to time a piece of work: as a whole process, and as a call in a warm one."""
 
 from __future__ import annotations
 
 import contextlib
 import json
-import os
+import multiprocessing
 import statistics
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
 
-import numpy as np
 import psutil
 
-_Value = TypeVar("_Value")
+from benchmarks import files, texts
+from benchmarks.peers import Sample
+
+Scores = Sequence[float]
+_ENOUGH_SECONDS = 1.5
+"""Work is repeated until it has taken this long, and the median time counts."""
+_warm: set[Process] = set()
 
 
 @dataclass(frozen=True)
-class Row:
-    work: str
-    seconds: float
-    peer: str
-    peer_seconds: float
-    checked: str = ""
+class Load:
+    """How much text: the arguments of `texts.sample`."""
 
-    def cells(self) -> list[str | float]:
-        return [self.work, self.seconds, self.peer, self.peer_seconds, self.peer_seconds / self.seconds, self.checked]
+    length: str
+    size: int
+    variants: int = 0
+
+    def sample(self, draw: int = 0) -> Sample:
+        return texts.sample(self.length, self.size, variants=self.variants, draw=draw)
+
+    def warm_up(self) -> Sample:
+        """A few other texts, so that downloads, compilation and the first reading of a model are not timed."""
+        return texts.sample("short", min(self.size, 30), variants=self.variants, draw=1_000_000)
 
 
 @dataclass(frozen=True)
-class Run:
-    """`peak` is the most resident memory, in bytes, of the process and its workers together."""
+class Timing:
+    """`peak` is the most resident memory, in bytes, of a process and its workers together."""
 
     seconds: float
-    cpu_seconds: float
-    peak: int
-    output: str
-
-    def scores(self) -> list[float]:
-        return [entry["score"] for entry in json.loads(self.output)["systems"][0]["metrics"].values()]
-
-    def segments(self, metric: str) -> list[float]:
-        return [json.loads(line)[metric] for line in self.output.split("\n") if line]
+    scores: Scores
+    peak: int | None = None
 
 
-def process(folder: Path, program: str, arguments: str) -> Run:
-    """Run a program of this Python environment."""
-    peak = 0
-    ended = threading.Event()
+@dataclass(frozen=True)
+class Process:
+    """`python -m ARGUMENTS`, from start to exit. It is given the input files that its arguments name.
 
-    def watch(root: psutil.Process) -> None:
-        nonlocal peak
-        while not ended.wait(0.05):
-            with contextlib.suppress(psutil.Error):
-                peak = max(peak, sum(each.memory_info().rss for each in (root, *root.children(recursive=True))))
+    Attributes:
+        read: Finds the scores in what it prints.
+        before: Commands that prepare its folder, and are not timed.
+    """
 
-    command = [str(Path(sys.executable).with_name(program)), *arguments.split()]
-    with tempfile.TemporaryFile("w+") as errors:
+    arguments: str
+    read: Callable[[str], Scores] = lambda output: ()
+    before: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, peer: Callable[[Sample], Scores]) -> Process:
+        return cls(f"benchmarks.peers {peer.__name__} sample.json", json.loads)
+
+    def time(self, load: Load) -> Timing:
+        if self not in _warm:
+            self._run_on(load.warm_up())
+            _warm.add(self)
+        sample = load.sample()
+        runs: list[Timing] = []
+        while len(runs) < 5 and sum(run.seconds for run in runs) < _ENOUGH_SECONDS:
+            runs.append(self._run_on(sample))
+        return sorted(runs, key=lambda run: run.seconds)[(len(runs) - 1) // 2]
+
+    def _run_on(self, sample: Sample) -> Timing:
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            files.lay_out(folder, " ".join([*self.before, self.arguments]).split(), sample)
+            for arguments in self.before:
+                Process(arguments)._run_in(folder)
+            return self._run_in(folder)
+
+    def _run_in(self, folder: Path) -> Timing:
+        peak = 0
+        ended = threading.Event()
+
+        def watch(root: psutil.Process) -> None:
+            nonlocal peak
+            while not ended.wait(0.05):
+                with contextlib.suppress(psutil.Error):
+                    peak = max(peak, sum(each.memory_info().rss for each in (root, *root.children(recursive=True))))
+
+        command = [sys.executable, "-m", *self.arguments.split()]
         start = time.perf_counter()
-        cpu_before = _children_cpu_seconds()
-        with psutil.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=errors, encoding="utf-8") as running:
-            threading.Thread(target=watch, args=[running]).start()
-            output = running.communicate()[0]
+        with psutil.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8") as run:
+            threading.Thread(target=watch, args=[run]).start()
+            output, errors = run.communicate()
         seconds = time.perf_counter() - start
         ended.set()
-        if running.returncode:
-            errors.seek(0)
-            raise SystemExit(f"{program} {arguments} failed:\n{errors.read()}")
-    return Run(seconds, _children_cpu_seconds() - cpu_before, peak, output)
+        if run.returncode:
+            raise SystemExit(f"{self.arguments} failed:\n{errors}")
+        return Timing(seconds, self.read(output), peak)
 
 
-def _children_cpu_seconds() -> float:
-    times = os.times()
-    return times.children_user + times.children_system
+@dataclass(frozen=True)
+class Call:
+    """A function, in a process of its own that has called it before. Each call is on texts that are new to it."""
 
+    work: Callable[[Sample], Scores]
 
-def call(work: Callable[[], _Value], repeats: int = 1) -> tuple[float, _Value]:
-    """The median time, and the result."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times), result
+    def time(self, load: Load) -> Timing:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            return pool.submit(self._time_here, load).result()
 
-
-def agree(ours: Any, theirs: Any, tolerance: float) -> str:
-    gap = float(np.abs(np.subtract(ours, theirs)).max())
-    if not gap <= tolerance:
-        raise SystemExit(f"The scores differ by {gap:g}, over the tolerance of {tolerance:g}.")
-    return f"scores within {gap:.0e}" if gap else "scores equal"
+    def _time_here(self, load: Load) -> Timing:
+        warnings.simplefilter("ignore")  # Ours remark on the case and the quotes of these texts.
+        self.work(load.warm_up())
+        runs: list[Timing] = []
+        repeats = max(5, min(201, 50_000 // load.size))
+        while len(runs) < repeats and sum(run.seconds for run in runs) < _ENOUGH_SECONDS:
+            sample = load.sample(draw=len(runs))
+            start = time.perf_counter()
+            scores = self.work(sample)
+            runs.append(Timing(time.perf_counter() - start, scores))
+        return Timing(statistics.median(run.seconds for run in runs), runs[0].scores)
