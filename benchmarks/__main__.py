@@ -6,7 +6,6 @@ A ratio is the peer's time over ours, so above 1 we are ahead. The exit status i
 from __future__ import annotations
 
 import argparse
-import compileall
 import fnmatch
 import functools
 import os
@@ -103,10 +102,10 @@ def main() -> None:
             parser.error(f"No row is named {pattern}. --help lists them.")
     chosen = [case for case in known if any(_matches(case, pattern) for pattern in asked.names)]
 
-    root = Path(__file__).parent.parent
-    os.environ["PYTHONPATH"] = str(root)  # The processes run in other folders, and must time this checkout.
-    for package in ("paraeval", "harness", "leaderboard", "benchmarks"):  # As pip did for the peers.
-        compileall.compile_dir(root / package, quiet=1)
+    # The processes run in other folders, and must time this checkout.
+    os.environ["PYTHONPATH"] = str(Path(__file__).parent.parent)
+    # An ordinary installation has bytecode. Where this one lacks it, each side's warm-up writes it.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     _print_row(_HEADER)
