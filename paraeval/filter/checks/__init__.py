@@ -8,13 +8,12 @@ Values are read in three steps, `number_words`, `numerals` and `values`, and the
 
 from __future__ import annotations
 
-import functools
 from dataclasses import dataclass, replace
 
 import regex
 
 from paraeval.filter.checks import chat, comparison, formulas, language, markup, prose, verbatim
-from paraeval.filter.checks.cleaning import Cleaned, clean, hidden, replaced
+from paraeval.filter.checks.cleaning import Cleaned, clean, hidden, remembered, replaced
 from paraeval.filter.problems import Problem, Span
 
 __all__ = ["find_problems", "with_source_values"]
@@ -77,7 +76,7 @@ def with_source_values(source: str, prediction: str, lang: str) -> str:
     return replaced(prediction, replacements)
 
 
-@functools.lru_cache(maxsize=64)
+@remembered
 def _read(raw: str) -> _ParsedText:
     text = markup.without_code(raw)
     literals = verbatim.find(formulas.without_latex(text))

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import functools
 import tomllib
+import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from importlib import resources
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import regex
 
@@ -42,6 +44,22 @@ _SIMPLIFIED = str.maketrans(
     "两万亿点时钟间个周礼号岁块钱元币欧镑韩卢吨厘里后约余过满张条台辆层楼颗种页线门户为并虽于将从与对给",
 )
 _PLAIN = _FULL_WIDTH | _DIGITS | _SIMPLIFIED | str.maketrans("’‘‐‑−İμ\n⁄￥٫٬٪أإآёँ", "''---iµ /¥.,%اااеं")
+_ASCII_WORD = re.compile("[a-z]+")
+_LONGEST_SENTENCE = 400
+_Others = ParamSpec("_Others")
+_Result = TypeVar("_Result")
+
+
+def remembered(read: Callable[Concatenate[str, _Others], _Result]) -> Callable[Concatenate[str, _Others], _Result]:
+    """Caches a function of a text: for a batch of sentences, which is walked twice, but for only a few long texts."""
+    of_short: Callable[..., _Result] = functools.lru_cache(maxsize=4096)(read)
+    of_long: Callable[..., _Result] = functools.lru_cache(maxsize=64)(read)
+
+    @functools.wraps(read)
+    def recall(text: str, /, *others: _Others.args, **named: _Others.kwargs) -> _Result:
+        return (of_short if len(text) <= _LONGEST_SENTENCE else of_long)(text, *others, **named)
+
+    return recall
 
 
 def read_table(name: str) -> dict[str, Any]:
@@ -79,11 +97,11 @@ def clean(raw: str) -> Cleaned:
 
 def fold(text: str) -> str:
     """One line in lower case with plain digits and marks. Every character keeps its place."""
-    return text.translate(_PLAIN).lower()
+    return (text.replace("\n", " ") if text.isascii() else text.translate(_PLAIN)).lower()
 
 
 def words(text: str) -> list[str]:
-    return WORD.findall(fold(text))
+    return (_ASCII_WORD if text.isascii() else WORD).findall(fold(text))
 
 
 def wording(text: str) -> str:
@@ -102,4 +120,5 @@ def replaced(text: str, replacements: Iterable[tuple[Span, str]]) -> str:
 
 
 def hidden(text: str, spans: Iterable[Span]) -> str:
-    return replaced(text, (((start, end), HIDDEN * (end - start)) for start, end in spans))
+    replacements = [((start, end), HIDDEN * (end - start)) for start, end in spans]
+    return replaced(text, replacements) if replacements else text

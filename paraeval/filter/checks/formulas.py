@@ -23,6 +23,7 @@ _DELIMITED = re.compile(
     r"|(?<![\\\d])\$(?:(?!\s)(?:\\.|[^$\n\\]){1,500}+(?<![\s(])| (?=[^$\n]{0,99}[=^\\])[^$\n]{1,200} )\$"
     r"(?=th\b|[^A-Za-z\d{]|\Z)(?<! \$(?= \d))"
 )
+_SIGN_OF_LATEX = re.compile(r"[$\\{]")
 _BARE_LATEX = re.compile(r"(?:\\[A-Za-z]+|\^|\b[A-Za-z]_)(?:\{[^{}]{0,80}\})+")
 _OPERAND = (
     r"[-−]?(?:[A-Za-zα-ωΑ-Ω\d\\(){}^_√∞²³⁰-⁹₀-₉|]|(?:\.|(?<=\d) \. )(?=\d)|!(?= ?[-+*/])"
@@ -70,6 +71,8 @@ class Formula:
 
 
 def without_latex(text: str) -> str:
+    if not _SIGN_OF_LATEX.search(text):
+        return text
     text = hidden(text, (match.span() for match in _DELIMITED.finditer(text)))
     return hidden(text, (match.span() for match in _BARE_LATEX.finditer(text)))
 

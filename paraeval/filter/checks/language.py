@@ -9,7 +9,7 @@ from typing import Any
 
 import regex
 
-from paraeval.filter.checks.cleaning import VOCABULARY, WORD, fold, words
+from paraeval.filter.checks.cleaning import VOCABULARY, WORD, fold, remembered, words
 from paraeval.filter.problems import Kind, Problem
 
 _WORDS = {
@@ -40,7 +40,7 @@ _CLEAR_MARGIN = 6.0
 _FEWEST_CHARACTERS = 12  # Of Japanese, which would then have some kana.
 
 
-@functools.lru_cache(maxsize=64)
+@remembered
 def identify(source: str, expected: str) -> str:
     """The source's language, which is the expected one unless it clearly is not."""
     source_words = words(source[:_SAMPLE])
@@ -54,7 +54,9 @@ def identify(source: str, expected: str) -> str:
 def check(source: str, prediction: str, lang: str) -> list[Problem]:
     """Only words that the source lacks count, so names and quotations that both texts have do not."""
     known = set(words(source))
-    all_words = [word for word in WORD.finditer(fold(prediction)) if not _GREEK_SYMBOL.fullmatch(word[0])]
+    all_words = list(WORD.finditer(fold(prediction)))
+    if not prediction.isascii():
+        all_words = [word for word in all_words if not _GREEK_SYMBOL.fullmatch(word[0])]
     new = [word for word in all_words if word[0] not in known]
     if not new:
         return []
@@ -102,9 +104,10 @@ def _small_words_elsewhere(new: list[regex.Match[str]], telling: set[str], predi
 
     One is enough where a text has no new words but a few of that language's.
     """
-    for common in _WORDS.values():
-        found = [word for word in new if word[0] in common and word[0] in _NO_ENGLISH | telling]
-        found = [word for word in found if prediction[word.start()].islower()]
+    small = [word for word in new if word[0] in _NO_ENGLISH or word[0] in telling]
+    small = [word for word in small if prediction[word.start()].islower()]
+    for common in _WORDS.values() if small else ():
+        found = [word for word in small if word[0] in common]
         needed = _FEWEST_WORDS - any(word[0] in telling for word in found)
         has_nothing_else = len(new) > 1 and all(word[0] in common for word in new)
         if len({word[0] for word in found}) >= (1 if has_nothing_else else needed):
@@ -124,6 +127,8 @@ def _lost_its_kana(source_scripts: set[str], all_words: list[regex.Match[str]]) 
 
 
 def _is_mostly_not_latin(text: str) -> bool:
+    if text.isascii():
+        return False
     sample = words(text[:_SAMPLE])
     return 2 * sum(_script(word) == "LATIN" for word in sample) < len(sample)
 
@@ -138,6 +143,8 @@ def _left_in_latin(source: str, prediction: str, known: set[str]) -> list[Proble
 
 
 def _script(word: str) -> str:
+    if word.isascii():
+        return "LATIN"
     script = unicodedata.name(word[0], "LATIN").split()[0]
     return _SAME_SCRIPT.get(script, script)
 
@@ -162,10 +169,11 @@ def _common_elsewhere(new: list[regex.Match[str]], known: set[str], lang: str) -
     if not own and lang != "zh":
         return []
     most: list[regex.Match[str]] = []
+    unknown = [word for word in new if word[0] not in own]
     for other in _WORDS:
-        telling = _telling(other) - own
-        found = [word for word in new if word[0] in telling]
-        if len(found) > len(most) and telling.isdisjoint(known):
+        telling = _telling(other)
+        found = [word for word in unknown if word[0] in telling]
+        if len(found) > len(most) and telling.isdisjoint(known - own):
             most = found
     return most
 

@@ -46,8 +46,9 @@ def without_code(text: str) -> str:
     edges = [0, *itertools.chain.from_iterable(prose), len(text)]
     gaps = zip(edges[::2], edges[1::2], strict=True)
     text = hidden(text, ((start, end) for start, end in gaps if text[start:end].strip() or 0 < start < end < len(text)))
-    text = hidden(text, (match.span() for match in _INLINE_CODE.finditer(text)))
-    return _BOLD.sub(rf"{2 * DROPPED}\1{2 * DROPPED}", text)
+    if "`" in text:
+        text = hidden(text, (match.span() for match in _INLINE_CODE.finditer(text)))
+    return _BOLD.sub(rf"{2 * DROPPED}\1{2 * DROPPED}", text) if "**" in text else text
 
 
 def check_code_and_links(source: str, prediction: str) -> list[Problem]:

@@ -78,6 +78,11 @@ class _Lexicon:
             self.words.setdefault(each, word)
             self.starts.update(each[:length] for length in range(1, len(each) + 1))
 
+    def may_be_at(self, text: str, start: int) -> bool:
+        """A look at three letters, which rules out nearly every word."""
+        opening = text[start : start + 3]
+        return opening in self.starts or opening[:2] in self.words or opening[:1] in self.words
+
     def at(self, text: str, start: int, depth: int = 0) -> tuple[_NumberWord, int] | None:
         """The longest spelling at a place, and its end. It may end inside a word only if more of a number follows."""
         limit = start
@@ -105,7 +110,7 @@ def find(text: str, lang: str) -> Iterator[Numeral]:
         start = first.start()
         if lang == "ar" and not lexicon.at(text, start) and (prefix := _PREFIX.match(text, start)):
             start = prefix.end()
-        if start < read_to or not (text[start : start + 1] in lexicon.starts or text.startswith("double ", start)):
+        if start < read_to or not (lexicon.may_be_at(text, start) or text.startswith("double ", start)):
             continue
         if numeral := _digits_said(text, start, lexicon) or _number(text, start, lexicon):
             read_to = numeral.end

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from paraeval.filter.checks import number_words
@@ -61,11 +61,17 @@ class Scanner:
     def find(self, wanted: re.Pattern[str]) -> Iterator[re.Match[str]]:
         return wanted.finditer(self.unread)
 
+    def find_among(self, word: re.Pattern[str], names: Mapping[str, object]) -> Iterator[re.Match[str]]:
+        """The words that are among the names. Few texts have any, which is quicker to see without match objects."""
+        if not names.keys().isdisjoint(word.findall(self.unread)):
+            yield from (match for match in self.find(word) if match[0] in names)
+
     def find_each(self, patterns: Iterable[re.Pattern[str]]) -> Iterator[re.Match[str]]:
         """For patterns with numerals. Each one sees what was marked and taken at the matches of those before it."""
         for wanted in patterns:
-            if _FIRST in self.unread:
-                yield from self.find(wanted)
+            if _FIRST not in self.unread:
+                return
+            yield from self.find(wanted)
 
     def numeral(self, match: re.Match[str], name: str) -> Numeral:
         return self._numerals[match.start(name)]
@@ -94,6 +100,7 @@ class Scanner:
 # Single numbers, in digits, in words and in Chinese characters
 
 _DECIMAL_POINT = ("en", "zh", "ja", "ko", "th", "hi", "he", "ar")
+_DIGIT = re.compile(r"\d")
 _DIGITS = re.compile(
     r"(?P<grouped>[1-9]\d{0,2}(?:,\d\d){0,3}(?P<separator>[,.' ]| [,.] )\d{3}(?:(?P=separator)\d{3}){0,4}(?!\d|-\d{4}))"
     r"(?:(?:[.,]| \. )(?P<decimals>\d{1,12}))?"
@@ -132,7 +139,7 @@ READ_IN_PART = frozenset({"it", "ru", "hi", "ar", "ja", "ko"})
 
 
 def mark_numerals(scan: Scanner) -> None:
-    for match in scan.find(_DIGITS):
+    for match in scan.find(_DIGITS) if _DIGIT.search(scan.text) else ():
         if match[0]:
             scan.mark(_from_digits(match, scan))
     for match in scan.find(_VULGAR_FRACTION):

@@ -164,6 +164,7 @@ _EXEMPTION = re.compile(
     r"\b(?P<cue>need(?: ?not|n't)|(?:do|does)(?: not|n't) (?:have|need) to|no need to|"
     rf"(?:not|\w+n't) (?:required|obliged|necessary) to){_VERB}"
 )
+_SIGN_OF_CUE = re.compile("n't|not|never|no need|forbidden")
 _NEGATIVE = re.compile(
     r"n't\b|\b(?:not|cannot|no|never|nor|without|only|unless|optional|unnecessary|banned)\b|\b(?:avoid|forbid|prohibit)"
 )
@@ -172,6 +173,8 @@ _NEGATIVE = re.compile(
 def check_obligation(source: str, prediction: str) -> list[Problem]:
     """In English, where both texts say it of the same verb, or neither has any other negative."""
     source, prediction = fold(source), fold(prediction)
+    if not _SIGN_OF_CUE.search(source):
+        return []
     for was, became in ((_BAN, _EXEMPTION), (_EXEMPTION, _BAN)):
         before, after = _cues_by_verb(was, source), _cues_by_verb(became, prediction)
         if not (before and after):

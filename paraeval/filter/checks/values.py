@@ -12,7 +12,7 @@ from typing import NamedTuple
 from babel.dates import get_day_names, get_month_names
 from babel.units import format_unit
 
-from paraeval.filter.checks.cleaning import LETTER, fold, read_table
+from paraeval.filter.checks.cleaning import LETTER, fold, read_table, remembered
 from paraeval.filter.checks.number_words import Numeral, Weight
 from paraeval.filter.checks.numerals import (
     AND_A_HALF,
@@ -79,7 +79,7 @@ def read_values(text: str, lang: str, in_formulas: frozenset[int]) -> list[Value
     return [replace(value, weight=Weight.SILENT) if value.span[0] in in_formulas else value for value in values]
 
 
-@functools.lru_cache(maxsize=64)
+@remembered
 def _read(text: str, lang: str) -> tuple[Value, ...]:
     """Each reader takes its words, so that the later ones do not read them again."""
     scan = Scanner(text, lang)
@@ -137,12 +137,11 @@ def _take_weekdays(scan: Scanner) -> Iterator[Value]:
     if scan.lang not in READ_IN_WORDS:
         return
     weekdays = _weekdays(scan.lang)
-    for match in scan.find(_WORD):
-        if match[0] in weekdays:
-            weight = _name_weight(scan, match)
-            if weight is Weight.FIRM:
-                scan.take(match.span())
-            yield Value(scan.text, match.span(), (Quantity(WEEKDAY, weekdays[match[0]]),), (), weight)
+    for match in scan.find_among(_WORD, weekdays):
+        weight = _name_weight(scan, match)
+        if weight is Weight.FIRM:
+            scan.take(match.span())
+        yield Value(scan.text, match.span(), (Quantity(WEEKDAY, weekdays[match[0]]),), (), weight)
 
 
 def _take_named_dates(scan: Scanner) -> Iterator[Value]:
@@ -150,9 +149,8 @@ def _take_named_dates(scan: Scanner) -> Iterator[Value]:
         yield from _take_han_dates(scan)
     elif scan.lang in READ_IN_WORDS:
         months = _months(scan.lang)
-        for match in scan.find(_WORD):
-            if match[0] in months:
-                yield from _take_date(scan, match, months[match[0]])
+        for match in scan.find_among(_WORD, months):
+            yield from _take_date(scan, match, months[match[0]])
 
 
 def _take_date(scan: Scanner, name: re.Match[str], month: int) -> Iterator[Value]:
