@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import functools
-import tomllib
 import re
+import tomllib
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
