@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import array
+import bisect
 import collections
 import contextlib
 import contextvars
 import functools
 import itertools
 import math
+import operator
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -54,18 +56,98 @@ class Item(NamedTuple):
     parses: Parses | None = None
     lang: str | None = None
 
-    @property
-    def weight(self) -> int:
-        """The memory that scoring it takes, in characters."""
-        characters = sum(map(len, self.predictions + self.references)) + len(self.source or "")
-        return characters + _PAIR_OVERHEAD * len(self.predictions) * (1 + len(self.references))
-
     def keeping(self, positions: Sequence[int]) -> Item:
         """This item with only some of its predictions."""
         parses = self.parses
         if parses:
             parses = parses._replace(predictions=tuple(parses.predictions[at] for at in positions))
         return self._replace(predictions=tuple(self.predictions[at] for at in positions), parses=parses)
+
+
+class TextLists(Sequence[tuple[str, ...]]):
+    """Some texts for each item, end to end in one list. Without `sizes`, each item has one."""
+
+    def __init__(self, texts: list[str], sizes: Sequence[int] | None = None) -> None:
+        self.texts = texts
+        self.are_single = sizes is None or sizes.count(1) == len(sizes)
+        self.sizes = np.full(len(texts), 1) if self.are_single else np.array(sizes, np.int64)
+        self._bounds = range(len(texts) + 1) if self.are_single else list(itertools.accumulate(sizes or (), initial=0))
+
+    @classmethod
+    def of(cls, lists: Sequence[Sequence[str]]) -> TextLists:
+        return cls(list(itertools.chain.from_iterable(lists)), list(map(len, lists)))
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __iter__(self) -> Iterator[tuple[str, ...]]:
+        if self.are_single:
+            return zip(self.texts)
+        return (tuple(self.texts[start:end]) for start, end in itertools.pairwise(self._bounds))
+
+    def __getitem__(self, index: Any) -> Any:
+        chosen = range(len(self))[index]
+        if isinstance(chosen, int):
+            return tuple(self.texts[self._bounds[chosen] : self._bounds[chosen + 1]])
+        if self.are_single:
+            return TextLists(self.texts[index])
+        if chosen.step != 1:
+            return TextLists.of([self[number] for number in chosen])
+        return TextLists(self.texts[self._bounds[chosen.start] : self._bounds[chosen.stop]], self.sizes[index].tolist())
+
+    def item_of(self, text: int) -> int:
+        return bisect.bisect(self._bounds, text) - 1
+
+    def sums(self, measure: Callable[[str], int]) -> Array:
+        """For each item, the sum of this measure over its texts."""
+        measures = np.fromiter(map(measure, self.texts), np.int64, len(self.texts))
+        if self.are_single:
+            return measures
+        return np.diff(np.concatenate([[0], measures.cumsum()])[self._bounds])
+
+
+@dataclass(eq=False)
+class Items(Sequence[Item]):
+    """Items with a column for each field. Bulk work reads the columns, and so makes no object for each item."""
+
+    predictions: TextLists
+    sources: Sequence[str | None]
+    references: TextLists
+    parses: Sequence[Parses | None]
+    langs: Sequence[str | None]
+
+    @classmethod
+    def of(cls, items: Sequence[Item]) -> Items:
+        if isinstance(items, Items):
+            return items
+        predictions, sources, references, parses, langs = (
+            list(map(operator.itemgetter(field), items)) for field in range(len(Item._fields))
+        )
+        return cls(TextLists.of(predictions), sources, TextLists.of(references), parses, langs)
+
+    @property
+    def _columns(self) -> tuple[Sequence[Any], ...]:
+        return self.predictions, self.sources, self.references, self.parses, self.langs
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    def __iter__(self) -> Iterator[Item]:
+        return map(Item, *self._columns)
+
+    def __getitem__(self, index: Any) -> Any:
+        fields = [column[index] for column in self._columns]
+        return Items(*fields) if isinstance(index, slice) else Item(*fields)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def weights(self) -> Array:
+        """The memory that scoring each item takes, in characters."""
+        characters = self.predictions.sums(len) + self.references.sums(len)
+        if any(self.sources):
+            characters += [len(source or "") for source in self.sources]
+        return np.asarray(characters + _PAIR_OVERHEAD * self.predictions.sizes * (1 + self.references.sizes))
 
 
 class Census(NamedTuple):
@@ -111,14 +193,17 @@ class Corpus:
     @functools.cached_property
     def census(self) -> Census:
         stride = math.ceil(len(self.items) / _SAMPLED_ITEMS)
-        counts = array.array("i")
+        counts = []
         sample = {}
-        for number, item in enumerate(self.items):
-            counts.extend((len(item.predictions), len(item.references), item.predictions.count(""), not item.source))
-            if number % stride == 0:
-                sample[number] = item
-        sizes, reference_counts, empty_predictions, lacks_source = np.asarray(counts).reshape(-1, 4).T
-        return Census(sizes, reference_counts, empty_predictions, lacks_source, sample)
+        first = 0
+        for items in [self.items] if isinstance(self.items, Items) else map(Items.of, batches_of(self.items)):
+            empty = items.predictions.sums(operator.not_) if not all(items.predictions.texts) else np.zeros(len(items))
+            lacks_source = np.frombuffer(bytes(map(operator.not_, items.sources)), bool)
+            counts.append(np.array([items.predictions.sizes, items.references.sizes, empty, lacks_source], np.int32))
+            sampled = range(-first % stride, len(items), stride)
+            sample.update(zip([first + number for number in sampled], items[sampled.start :: stride], strict=True))
+            first += len(items)
+        return Census(*np.concatenate(counts, axis=1), sample)
 
     @property
     def size(self) -> int:
@@ -290,9 +375,12 @@ def any_length() -> Iterator[None]:
 def clean_all(texts: Iterable[str], place: Callable[[int], str]) -> list[str]:
     """Texts as every metric sees them: in NFC, without outer spaces. `place` names a text for an error."""
     stripped = list(map(str.strip, texts))
-    if all(map(str.isascii, stripped)) and max(map(len, stripped), default=0) <= MAX_CHARACTERS:
-        return stripped
-    return [_clean(text, number, place) for number, text in enumerate(stripped)]
+    has_long_text = max(map(len, stripped), default=0) > MAX_CHARACTERS
+    numbers = range(len(stripped))
+    to_check = numbers if has_long_text else itertools.compress(numbers, map(operator.not_, map(str.isascii, stripped)))
+    for number in to_check:
+        stripped[number] = _clean(stripped[number], number, place)
+    return stripped
 
 
 def clean_rows(rows: Iterable[Sequence[str]], place: Callable[[int], str]) -> list[tuple[str, ...]]:

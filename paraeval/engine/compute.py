@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from paraeval.core.arrays import Array, starts_of
-from paraeval.core.corpus import Item
+from paraeval.core.corpus import Item, Items
 from paraeval.core.errors import ParaevalError, counted
 from paraeval.engine import cache as caching
 from paraeval.metrics import registry
@@ -47,15 +47,15 @@ class Job:
         self.signature = signature
         self.basis = basis
         self._cache = cache
+        self.is_cached = cache is not None
         self._sums = np.zeros(len(metric.columns))
         self._count = 0
 
     def recall(self, items: Sequence[Item]) -> tuple[Rows, Array]:
         """A row for each prediction, and whether it is still to be filled because the cache does not have it."""
+        assert self._cache
         size = sum(len(item.predictions) for item in items)
         rows = Rows.named(np.empty((size, len(self.metric.columns))), self.metric.columns)
-        if self._cache is None:
-            return rows, np.ones(size, bool)
         keys = self._keys(items)
         found = self._cache.load(keys)
         missing = np.array([key not in found for key in keys], bool)
@@ -100,11 +100,14 @@ class Job:
 
 @dataclass(frozen=True)
 class _Missing:
-    """Jobs that lack the same predictions of one batch: those at `indexes`, which `items` are cut down to."""
+    """Jobs that lack the same predictions of one batch: those that `mask` marks, which `items` are cut down to.
+
+    Without a `mask`, they lack all.
+    """
 
     jobs: list[Job]
     items: Sequence[Item]
-    indexes: Array
+    mask: Array | None = None
 
 
 def compute(
@@ -122,11 +125,14 @@ def compute(
         bases |= {job: computed.setdefault(job.basis.signature, job.basis) for job in jobs if job.basis}
         by_mask: dict[bytes, list[Job]] = {}
         for job in computed.values():
-            rows[job], missing = job.recall(items)
-            by_mask.setdefault(missing.tobytes(), []).append(job)
+            if job.is_cached:
+                rows[job], missing = job.recall(items)
+                by_mask.setdefault(missing.tobytes(), []).append(job)
+        if uncached := [job for job in computed.values() if not job.is_cached]:
+            work.append(_Missing(uncached, items))
         for mask, together in by_mask.items():
             if (missing := np.frombuffer(mask, bool)).any():
-                work.append(_Missing(together, _keeping(items, missing), np.flatnonzero(missing)))
+                work.append(_Missing(together, _keeping(items, missing), missing))
     if work:
         _fill(rows, work, runner, progress)
     rows |= {job: job.metric.from_basis(rows[basis]) for job, basis in bases.items()}
@@ -137,21 +143,28 @@ def compute(
 
 
 def _fill(rows: dict[Job, Rows], work: Sequence[_Missing], runner: Runner, progress: Callable[[float], None]) -> None:
-    parts = [ShardPart([job.metric for job in missing.jobs], missing.items) for missing in work]
+    parts = [ShardPart([job.metric for job in missing.jobs], Items.of(missing.items)) for missing in work]
     uses_model = any(metric.uses_model for part in parts for metric in part.metrics)
     shards = list(cut(parts, MODEL_CHARACTERS if uses_model else LEXICAL_CHARACTERS, runner.width))
-    sizes = np.array([[part.size for part in shard] for shard in shards])
-    starts = sizes.cumsum(axis=0) - sizes
+    total = sum(part.size for part in parts)
+    by_shard: dict[Job, dict[int, Rows]] = {job: {} for missing in work for job in missing.jobs}
     done = 0
     progress(0)
     for number, statistics in runner.run(shards):
-        for missing, part, start, of_part in zip(work, shards[number], starts[number], statistics, strict=True):
+        for missing, part, of_part in zip(work, shards[number], statistics, strict=True):
             # A part without items has no metrics, and so no rows.
             for job, fresh in zip(missing.jobs, of_part, strict=False):
-                rows[job][missing.indexes[start : start + len(fresh)]] = fresh
+                by_shard[job][number] = fresh
                 job.remember(part.items, fresh)
-        done += sizes[number].sum()
-        progress(done / sizes.sum())
+            done += part.size
+        progress(done / total)
+    for missing in work:
+        for job in missing.jobs:
+            joined = np.concatenate([by_shard[job][number] for number in sorted(by_shard[job])])
+            if missing.mask is None:
+                rows[job] = Rows.named(joined, job.metric.columns)
+            else:
+                rows[job][missing.mask] = joined
 
 
 def _keeping(items: Sequence[Item], wanted: Array) -> Sequence[Item]:
@@ -168,7 +181,7 @@ class ShardPart:
     """Some whole items of one system, and the metrics to compute on them."""
 
     metrics: Sequence[Metric]
-    items: Sequence[Item]
+    items: Items
 
     @property
     def needs(self) -> set[str]:
@@ -177,15 +190,7 @@ class ShardPart:
     @property
     def size(self) -> int:
         """The number of predictions."""
-        return sum(len(item.predictions) for item in self.items)
-
-    def __reduce__(self) -> tuple[object, ...]:
-        """Plain tuples pickle several times faster than named ones."""
-        return _rebuild, (self.metrics, list(map(tuple, self.items)))
-
-
-def _rebuild(metrics: Sequence[Metric], rows: list[tuple[object, ...]]) -> ShardPart:
-    return ShardPart(metrics, list(map(Item._make, rows)))
+        return len(self.items.predictions.texts)
 
 
 Shard = list[ShardPart]
@@ -218,12 +223,15 @@ def _rows(metric: Metric, batch: Batch) -> Rows:
 
 def cut(parts: Sequence[ShardPart], characters: int, workers: int = 1) -> Iterator[Shard]:
     """Cut all systems at the same places, so that what they share falls in one shard."""
-    longest = max(len(part.items) for part in parts)
+    by_part = [part.items.weights() for part in parts]
+    needed = sum(int(of_part.sum()) for of_part in by_part) / characters
+    if needed <= 1 and workers == 1:
+        yield list(parts)
+        return
+    longest = max(map(len, by_part))
     weights = np.zeros(longest)
-    for part in parts:
-        places = np.arange(len(part.items)) * longest // len(part.items)
-        weights[places] += [item.weight for item in part.items]
-    needed = weights.sum() / characters
+    for of_part in by_part:
+        weights[np.arange(len(of_part)) * longest // len(of_part)] += of_part
     even_share = weights.sum() / max(math.ceil(needed), min(workers, int(needed * _SMALLEST_SHARE)))
     shard_numbers = starts_of(weights) // even_share
     starts = np.flatnonzero(np.diff(shard_numbers, prepend=-1)).tolist()

@@ -13,7 +13,7 @@ from urllib.parse import quote
 import numpy as np
 
 from paraeval.core.arrays import Array
-from paraeval.core.corpus import Corpus, Item
+from paraeval.core.corpus import Corpus, Item, Items
 from paraeval.core.errors import InputError, warn, warn_by_system
 from paraeval.core.settings import Settings
 from paraeval.core.store import Store, count_batches
@@ -214,7 +214,7 @@ class Evaluator:
             done = 0
             with contextlib.closing(self._runner(jobs[0].metric)) as runner:
                 for batches in _side_by_side({job: plan[job] for job in jobs}, runner):
-                    size = sum(len(item.predictions) for _, items in batches for item in items)
+                    size = sum(len(items.predictions.texts) for _, items in batches)
                     for job, rows in compute(batches, runner, functools.partial(self._show, done, size, total)).items():
                         statistics[job].add([rows])
                     done += size
@@ -248,20 +248,23 @@ class Evaluator:
         return Result(or_none(score_of(metric, scored.total())), job.signature, None, scored)
 
 
-def _side_by_side(plan: Mapping[Job, Corpus], runner: Runner) -> Iterator[list[tuple[list[Job], list[Item]]]]:
+def _side_by_side(plan: Mapping[Job, Corpus], runner: Runner) -> Iterator[list[tuple[list[Job], Items]]]:
     """Each step has the next batch of every system, so that texts which they share are worked on once."""
     by_system: dict[int, list[Job]] = {}
     for job, corpus in plan.items():
         by_system.setdefault(id(corpus), []).append(job)
-    systems = [(jobs, iter(plan[jobs[0]].items), len(plan[jobs[0]].items)) for jobs in by_system.values()]
     most_batches = max(count_batches(corpus.items) for corpus in plan.values())
-    steps = math.ceil(most_batches / runner.width) if most_batches > 1 else 1
+    if most_batches == 1:
+        yield [(jobs, Items.of(plan[jobs[0]].items)) for jobs in by_system.values()]
+        return
+    systems = [(jobs, iter(plan[jobs[0]].items), len(plan[jobs[0]].items)) for jobs in by_system.values()]
+    steps = math.ceil(most_batches / runner.width)
     for step in range(steps):
         batches = [
             (jobs, list(itertools.islice(unread, count * (step + 1) // steps - count * step // steps)))
             for jobs, unread, count in systems
         ]
-        yield [(jobs, items) for jobs, items in batches if items]
+        yield [(jobs, Items.of(items)) for jobs, items in batches if items]
 
 
 def _lacking(metric: Metric, corpus: Corpus) -> str | None:

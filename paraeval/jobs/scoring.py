@@ -8,6 +8,7 @@ from typing import Unpack
 from paraeval.core.corpus import Corpus
 from paraeval.core.errors import warn
 from paraeval.core.settings import Settings
+from paraeval.core.store import count_batches
 from paraeval.jobs.configuration import (
     AnyMetric,
     Column,
@@ -22,6 +23,10 @@ from paraeval.jobs.wrapping import unwrap_or_warn
 from paraeval.readers.inputs import read_corpus
 from paraeval.results.report import Report
 from paraeval.results.significance import with_intervals
+from paraeval.text.ngrams import use_kernels
+
+_WORTH_COMPILING = 750_000  # Characters of predictions
+_ITEMS_MEASURED = 100
 
 
 class Scorer:
@@ -104,6 +109,8 @@ class Scorer:
         )
         _warn_of_mixed_systems(corpus)
         corpus = unwrap_or_warn(corpus, self._setup.settings.normalize, asked=unwrap)
+        if _is_worth_compiling(corpus):
+            use_kernels()
         (report,) = self._evaluator.evaluate([corpus])
         return with_intervals(report, resampling) if ci else report
 
@@ -182,6 +189,15 @@ def score(
         encoding=encoding,
         layout=layout,
     )
+
+
+def _is_worth_compiling(corpus: Corpus) -> bool:
+    """A large file is not: it streams through less memory than Numba takes, and reading it is most of the work."""
+    if count_batches(corpus.items) > 1:
+        return False
+    sample = corpus.sample(_ITEMS_MEASURED)
+    characters = sum(len(text) for item in sample for text in item.predictions)
+    return characters / len(sample) * len(corpus.items) >= _WORTH_COMPILING
 
 
 def _warn_of_mixed_systems(corpus: Corpus) -> None:

@@ -2,34 +2,52 @@
 
 from __future__ import annotations
 
+import heapq
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from paraeval.core.corpus import Corpus, Item
 from paraeval.core.errors import InputError, warn
 from paraeval.text.normalize import normalize
-from paraeval.text.unwrap import is_wrapped, unwrap
+from paraeval.text.unwrap import added_signs, is_wrapped, unwrap
 
 _PREDICTIONS_LOOKED_AT = 500
+_PREDICTIONS_PARSED = 20  # Parsing one takes as long as scoring a hundred.
+
+
+class _Suspect(NamedTuple):
+    item: int
+    position: int
+    text: str
+    original: str
+    signs: int
 
 
 def unwrap_or_warn(corpus: Corpus, steps: Sequence[str], *, asked: bool) -> Corpus:
     """`steps` are those of `--normalize`: quotes that they take off need no warning."""
     if asked:
         return unwrapped(corpus)
-    stride = max(1, corpus.size * len(corpus.census.sample) // (len(corpus.items) * _PREDICTIONS_LOOKED_AT))
-    for number, item in itertools.islice(corpus.census.sample.items(), 0, None, stride):
-        original = normalize(_original(item), steps)
-        wrapped = [is_wrapped(normalize(text, steps), original) for text in item.predictions]
-        if any(wrapped):
-            before = int(corpus.sizes[:number].sum())
-            place = corpus.locate_prediction(before + wrapped.index(True), number)
+    likeliest = heapq.nlargest(_PREDICTIONS_PARSED, _suspects(corpus), key=lambda suspect: suspect.signs)
+    for suspect in sorted(likeliest):
+        if is_wrapped(normalize(suspect.text, steps), normalize(suspect.original, steps)):
+            before = int(corpus.sizes[: suspect.item].sum())
+            place = corpus.locate_prediction(before + suspect.position, suspect.item)
             warn(
                 f"Some predictions, such as at {place}, look wrapped in a chat model's "
                 "remarks, quotes or lists. They are scored as given; --unwrap takes those off."
             )
             break
     return corpus
+
+
+def _suspects(corpus: Corpus) -> Iterator[_Suspect]:
+    stride = max(1, corpus.size * len(corpus.census.sample) // (len(corpus.items) * _PREDICTIONS_LOOKED_AT))
+    for number, item in itertools.islice(corpus.census.sample.items(), 0, None, stride):
+        original = _original(item)
+        for position, text in enumerate(item.predictions):
+            if signs := added_signs(text, original):
+                yield _Suspect(number, position, text, original, signs)
 
 
 def unwrapped(corpus: Corpus) -> Corpus:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import functools
 import itertools
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 import numpy as np
 
 from paraeval.core.arrays import Array, ranges, starts_of
-from paraeval.core.corpus import Item
+from paraeval.core.corpus import Item, Items, TextLists
 from paraeval.text.ngrams import Tokens
 from paraeval.text.tokenizers import Tokenizer
 
@@ -21,19 +20,22 @@ if TYPE_CHECKING:
 MAX_PAIRS = 500_000
 """The most pairs of texts that a metric compares within one item. An item is never split, so this bounds memory."""
 
+_FEW_CHARACTERS = 2000
+
 _Value = TypeVar("_Value")
 
 
 class Workspace:
-    """The distinct texts of one shard, over all its systems, each tokenised once for each tokenizer."""
+    """The texts of one shard, over all its systems, each tokenised once for each tokenizer."""
 
     def __init__(self, models: ModelCache) -> None:
         self.models = models
-        self._index: dict[str, int] = collections.defaultdict(itertools.count().__next__)
+        self._texts: list[str] = []
         self._shared: dict[Hashable, Any] = {}
 
-    def number(self, texts: Iterable[str]) -> Array:
-        return np.fromiter(map(self._index.__getitem__, texts), np.int64)
+    def number(self, texts: Sequence[str]) -> Array:
+        self._texts += texts
+        return np.arange(len(self._texts) - len(texts), len(self._texts))
 
     def shared(self, key: Hashable, compute: Callable[[], _Value]) -> _Value:
         """The result of `compute`, which runs only for the first metric that asks with this key."""
@@ -43,15 +45,17 @@ class Workspace:
 
     def tokens(self, tokenizer: Tokenizer) -> Tokens:
         """Tokens of every text numbered so far."""
-        return self.shared((tokenizer, len(self._index)), lambda: self._tokenize(tokenizer))
+        return self.shared((tokenizer, len(self._texts)), lambda: self._tokenize(tokenizer))
 
     def _tokenize(self, tokenizer: Tokenizer) -> Tokens:
-        if tokenizer == Tokenizer("none"):
-            return Tokens.split(self._index)
-        # 13a joins a word that is hyphenated across a line break.
-        if not tokenizer.word_by_word or (tokenizer.name == "13a" and "\n" in "".join(self._index)):
-            return Tokens.of(map(tokenizer.splitter(), self._index))
-        words = self.tokens(Tokenizer("none"))
+        texts = self._texts
+        if not tokenizer.word_by_word:
+            distinct = {text: tokenizer.split(text) for text in dict.fromkeys(texts)}
+            return Tokens.of(map(distinct.__getitem__, texts))
+        is_short = len(texts) <= _FEW_CHARACTERS and sum(map(len, texts)) <= _FEW_CHARACTERS
+        if is_short or tokenizer.joins_words(texts):
+            return Tokens.of(map(tokenizer.split_by_word, texts))
+        words = self.shared(("words", len(texts)), lambda: Tokens.split(texts))
         return words.refine(Tokens.of(map(tokenizer.splitter(), words.vocabulary)))
 
 
@@ -86,11 +90,11 @@ class Batch:
     """
 
     def __init__(self, items: Sequence[Item], workspace: Workspace, needs: Collection[str] = ()) -> None:
-        self.items = items
+        self.items = Items.of(items)
         self.workspace = workspace
         self.models = workspace.models
-        self.sizes = np.array([len(item.predictions) for item in items], np.int64)
-        self.predictions = [text for item in items for text in item.predictions]
+        self.sizes = self.items.predictions.sizes
+        self.predictions = list(self.items.predictions.texts)
         self.numbers = workspace.number(self.predictions)
         self._pairs: dict[str, NumberedPairs] = {}
         # With the batch itself in its keys, the workspace would be in a cycle, and outlive its shard.
@@ -101,11 +105,14 @@ class Batch:
 
     @functools.cached_property
     def sources(self) -> list[str]:
-        return [item.source or "" for item in self.items for _ in item.predictions]
+        return [source or "" for source in self._for_each_prediction(self.items.sources)]
 
     @functools.cached_property
     def references(self) -> list[tuple[str, ...]]:
-        return [item.references for item in self.items for _ in item.predictions]
+        return list(self._for_each_prediction(self.items.references))
+
+    def _for_each_prediction(self, of_items: Iterable[_Value]) -> Iterable[_Value]:
+        return itertools.chain.from_iterable(map(itertools.repeat, of_items, self.sizes.tolist()))
 
     def targets(self, side: str) -> Sequence[tuple[str, ...]]:
         """What each prediction is compared with, on the side "source" or "references"."""
@@ -114,12 +121,16 @@ class Batch:
     def pairs(self, side: str) -> NumberedPairs:
         """The predictions and their `targets`, as numbers that index `tokens`."""
         if side not in self._pairs:
-            groups = [(item.source or "",) if side == "source" else item.references for item in self.items]
-            numbers = self.workspace.number(itertools.chain.from_iterable(groups))
-            sizes = np.fromiter(map(len, groups), np.int64)
-            counts = np.repeat(sizes, self.sizes)
-            targets = numbers[ranges(np.repeat(starts_of(sizes), self.sizes), counts)]
-            self._pairs[side] = NumberedPairs(np.repeat(self.numbers, counts), targets, counts)
+            own = self.items.references
+            if side == "source":
+                own = TextLists([source or "" for source in self.items.sources])
+            targets = self.workspace.number(own.texts)
+            if own.are_single and self.items.predictions.are_single:
+                self._pairs[side] = NumberedPairs(self.numbers, targets, own.sizes)
+            else:
+                counts = own.sizes.repeat(self.sizes)
+                targets = targets[ranges(starts_of(own.sizes).repeat(self.sizes), counts)]
+                self._pairs[side] = NumberedPairs(self.numbers.repeat(counts), targets, counts)
         return self._pairs[side]
 
     def shared(self, key: Hashable, compute: Callable[[], _Value]) -> _Value:

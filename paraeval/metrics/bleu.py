@@ -8,11 +8,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from paraeval.core.arrays import Array, starts_of
+from paraeval.core.arrays import Array
 from paraeval.metrics.base import Metric, Option
 from paraeval.metrics.batch import Batch
 from paraeval.metrics.rows import Rows
-from paraeval.text.ngrams import ORDERS, SMOOTH_VALUES, bleu, leave_one_out
+from paraeval.text.ngrams import ORDERS, SMOOTH_VALUES, against_targets, bleu
 from paraeval.text.tokenizers import SACREBLEU, Tokenizer, default_tokenizer
 
 TOKEN_OPTIONS = {
@@ -61,9 +61,7 @@ class BleuBased(Tokenized):
 
         def count() -> Array:
             pairs = batch.pairs(side)
-            members = np.insert(pairs.targets, starts_of(pairs.counts), batch.numbers)
-            rows = leave_one_out(batch.tokens(self.tokenizer), members, pairs.counts + 1)
-            return np.asarray(rows[starts_of(pairs.counts + 1)])
+            return against_targets(batch.tokens(self.tokenizer), batch.numbers, pairs.targets, pairs.counts)
 
         return batch.shared(("bleu", side, self.tokenizer), count)
 

@@ -12,11 +12,12 @@ from paraeval.metrics.base import Metric, Option
 from paraeval.metrics.batch import Batch
 from paraeval.metrics.rows import MEAN, Rows
 from paraeval.text.languages import stemmer_name
-from paraeval.text.ngrams import rouge
+from paraeval.text.ngrams import common_subsequences, overlap, pair_matches
 from paraeval.text.tokenizers import Tokenizer, word_tokenizer
 
 MEASURES = ("precision", "recall", "f1")
 MEASURE = Option(str, "f1", "which figure to report", MEASURES)
+_ORDERS = 2
 
 
 class Rouge(Metric):
@@ -41,11 +42,17 @@ class Rouge(Metric):
         return {"tok": self.tokenizer.name, "stem": self.tokenizer.stem, "measure": self.values["measure"]}
 
     def statistics(self, batch: Batch) -> Rows:
-        pairs = batch.pairs(self.needs[0])
+        side = self.needs[0]
+        pairs = batch.pairs(side)
         tokens = batch.tokens(self.tokenizer)
-        scores = Rows.named(rouge(tokens, pairs.predictions, pairs.targets, self.order), MEASURES)
-        best = first_best(scores["f1"], pairs.counts)
-        return self.mean_rows(100 * scores[self.values["measure"]][best])
+        if self.order:
+            count = functools.partial(pair_matches, tokens, pairs.predictions, pairs.targets, _ORDERS)
+            hits = batch.shared(("rouge", side, self.tokenizer), count)[:, self.order - 1]
+        else:
+            hits = common_subsequences(tokens, pairs.predictions, pairs.targets)
+        scores = overlap(hits, tokens.sizes[pairs.predictions], tokens.sizes[pairs.targets], self.order)
+        scores = Rows.named(scores, MEASURES)
+        return self.mean_rows(100 * scores[self.values["measure"]][first_best(scores["f1"], pairs.counts)])
 
 
 class Rouge1(Rouge):

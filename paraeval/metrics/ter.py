@@ -15,7 +15,7 @@ from paraeval.metrics.base import Metric, Option
 from paraeval.metrics.batch import Batch, NumberedPairs
 from paraeval.metrics.rows import Rows
 from paraeval.text.languages import is_unspaced
-from paraeval.text.ngrams import Tokens
+from paraeval.text.ngrams import Tokens, use_kernels
 from paraeval.text.tokenizers import Tokenizer
 
 if TYPE_CHECKING:
@@ -91,6 +91,7 @@ class Ter(Metric):
         if self.compiled:
             from paraeval.text.tercom import count_edits
 
+            use_kernels()  # Numba is loaded now.
             return np.asarray(count_edits(tokens.ids, tokens.starts, tokens.sizes, pairs.predictions, pairs.targets))
         from sacrebleu.metrics.lib_ter import translation_edit_rate
 

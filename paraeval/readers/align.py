@@ -11,9 +11,11 @@ import math
 import operator
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from paraeval.core.corpus import Corpus, Item
+import numpy as np
+
+from paraeval.core.corpus import Corpus, Item, Items, TextLists
 from paraeval.core.errors import InputError, counted
 from paraeval.core.store import Store, grouped, in_batches
 from paraeval.readers import joins
@@ -39,10 +41,13 @@ def align(
     group_by: str | None = None,
 ) -> Corpus:
     """`source` and `references` override those of `predicted`. `candidates` rows form an item, unless it has groups."""
-    if _has_own_groups(predicted):
+    if candidates and _has_own_groups(predicted):
         candidates = None
     step = candidates or 1
     source, references = joins.join(predicted, source, references, step)
+    if not (candidates or group_by) and (listed := _of_lists(predicted, source, references, name)):
+        listed.check_limits()
+        return listed
     if len(references) == 1 and references[0].origin.kind != "list":
         references = [_as_blocks(references[0], predicted, source, step)]
     count = _count_items(predicted, [source] if source else references, step)
@@ -61,6 +66,25 @@ def align(
     )
     corpus.check_limits()
     return corpus
+
+
+def _of_lists(
+    predicted: PredictionRows, source: TextRows | None, references: Sequence[TextRows], name: str
+) -> Corpus | None:
+    """Lists of one length are the columns of the items as they stand. None for any other input."""
+    count = len(predicted.predictions)
+    columns = [predicted.predictions, *(side.rows for side in (source, *references) if side)]
+    if len(references) > 1 or not all(isinstance(rows, TextLists) and len(rows) == count for rows in columns):
+        return None
+    predictions = cast(TextLists, predicted.predictions)
+    nothing = [None] * count
+    sources = list(map("".join, source.rows)) if source else nothing
+    targets = cast(TextLists, references[0].rows) if references else TextLists([], [0] * count)
+    items = Items(predictions, sources, targets, nothing, nothing)
+    origins = range(count) if predictions.are_single else np.arange(count).repeat(predictions.sizes).tolist()
+    places = _ItemPlaces.of(predicted, source, references, range(count), 1)
+    index = None if predicted.origin.index is None else predicted.origin.index[list(origins)]
+    return Corpus(name, items, locate=places.locate, locate_row=places.predictions.at, origins=origins, index=index)
 
 
 def _items(
@@ -118,13 +142,7 @@ def _corpus(
         origins.add(list(numbers))
         columns.add(list(cells) if predicted.columns else [])
         groups.add(list(labels) if predicted.groups else [])
-    places = _ItemPlaces(
-        predictions=_Lines(predicted.origin, predicted.lines),
-        sources=_Lines(source.origin, source.lines) if source else None,
-        references=_Lines(references[0].origin, references[0].lines) if references else None,
-        first_rows=first_rows,
-        step=step,
-    )
+    places = _ItemPlaces.of(predicted, source, references, first_rows, step)
     return Corpus(
         name,
         items,
@@ -169,6 +187,23 @@ class _ItemPlaces:
     references: _Lines | None
     first_rows: Sequence[int]
     step: int
+
+    @classmethod
+    def of(
+        cls,
+        predicted: PredictionRows,
+        source: TextRows | None,
+        references: Sequence[TextRows],
+        first_rows: Sequence[int],
+        step: int,
+    ) -> _ItemPlaces:
+        return cls(
+            predictions=_Lines(predicted.origin, predicted.lines),
+            sources=_Lines(source.origin, source.lines) if source else None,
+            references=_Lines(references[0].origin, references[0].lines) if references else None,
+            first_rows=first_rows,
+            step=step,
+        )
 
     def locate(self, side: str, item: int) -> str:
         row = self.first_rows[item]

@@ -7,8 +7,9 @@ corpus, so one check covers every format.
 from __future__ import annotations
 
 import collections
+import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from paraeval.core.corpus import Corpus, Item
@@ -19,14 +20,13 @@ from paraeval.text import normalize
 from paraeval.text.languages import UNSPACED, detect_language, is_unspaced, unspaced_script
 
 _SAMPLED_ITEMS = 1000
+_TEXTS_FOR_A_HABIT = 100  # Enough to tell what most of a side's texts do.
+_LINE_ENDS = "\r\n"
 
 _has_spaced_punctuation = re.compile(r" [.,?!](?: |$)| n't\b").search
 _has_attached_punctuation = re.compile(r"\w[.,?!](?: |$)").search
-_has_curly_quotes = re.compile(f"[{normalize.CURLY}]").search
-_has_straight_quotes = re.compile("['\"]").search
 _is_bare_name = re.compile(r"\w+(?: \w+)?", re.ASCII).fullmatch
-_has_invisible_characters = re.compile(f"[{normalize.INVISIBLE}]").search
-_has_several_lines = re.compile("[\r\n]").search
+_starts_with_a_mark = re.compile(r"[\W\d]").match
 _spells_a_value = re.compile(
     r"""\w*[\[({][\s\[({]*+(?:[bu]?['"]|array\().*(?:[\])}],?|\.\.\.)\Z"""  # pandas may cut it short with dots.
     r"""|b['"].*['"]\Z|\[[\d\s,]{7,}\]\Z""",  # Bytes, and the ids of tokens
@@ -35,12 +35,32 @@ _spells_a_value = re.compile(
 
 
 class Structure(NamedTuple):
-    """A sign that texts are more than text. It counts where more than `tolerated` of a side's texts show it."""
+    """A sign that texts are more than text. It counts where more than `tolerated` of a side's texts show it.
+
+    A text that shows it has one of the `marks`, if any are given, and those are much quicker to look for.
+    """
 
     shows: Callable[[str], object]
     tolerated: float
     trait: str
     fix: str
+    marks: str = ""
+
+
+class Texts(list[str]):
+    """A sample of one side's texts."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        super().__init__(texts)
+        self._joined = "".join(self)
+
+    def having(self, marks: str) -> Sequence[str]:
+        """Those with any of these characters."""
+        present = list(filter(self._joined.__contains__, marks))
+        return [text for text in self if any(map(text.__contains__, present))] if present else ()
+
+    def share_having(self, marks: str) -> float:
+        return len(self.having(marks)) / len(self)
 
 
 class Mismatch(NamedTuple):
@@ -74,30 +94,35 @@ _STRUCTURES = (
         tolerated=0.5,
         trait="look like several texts with a separator between them",
         fix="give each its own column or file, or write them as a JSON list",
+        marks="|<",
     ),
     Structure(
         re.compile("\u00c3[\u00a0-\u00bf]|\u00e2\u20ac").search,
         tolerated=0.05,
         trait="look like UTF-8 that was read in another encoding",
         fix="--encoding applies to every file without a byte-order mark, so save them all as UTF-8",
+        marks="\u00c3\u20ac",
     ),
     Structure(
         normalize.SPECIAL_TOKEN.search,
         tolerated=0,
         trait="hold special tokens such as <pad> or </s>",
         fix="--normalize special removes them",
+        marks="<[_",
     ),
     Structure(
         re.compile(r"\S@@ |\u2581").search,
         tolerated=0.05,
         trait="are split into subwords (@@ or \u2581)",
         fix="--normalize bpe joins them",
+        marks="@\u2581",
     ),
     Structure(
         re.compile(r"\S ##[a-z]| \u0120\S+ \u0120").search,
         tolerated=0.1,
         trait="are a tokenizer's pieces (## or \u0120)",
         fix="turn them into text with that tokenizer's decode",
+        marks="#\u0120",
     ),
 )
 
@@ -112,7 +137,7 @@ def diagnose(corpus: Corpus, lang: str | None, sides: Sequence[str], *, scores_b
     yield from _stacked(samples, items[0])
     yield from _headers(corpus, samples)
     for side in samples:
-        if are_tokens([_texts(item, side) for item in items]):
+        if are_tokens(_texts(item, side) for item in items):
             yield (
                 f"each of an item's {side} is one word, and is scored as a text of its own. If they are the tokens of "
                 f"one text, join them with spaces, or put them in a column with a singular name."
@@ -128,10 +153,10 @@ def _texts(item: Item, side: str) -> tuple[str, ...]:
     return item.predictions if side == "predictions" else item.references
 
 
-def _one_text_each(items: Sequence[Item], side: str) -> list[str]:
+def _one_text_each(items: Sequence[Item], side: str) -> Texts:
     """Successive items give their first text, their second and so on, so that every place is seen."""
     groups = filter(None, (_texts(item, side) for item in items))
-    return list(filter(None, (texts[number % len(texts)] for number, texts in enumerate(groups))))
+    return Texts(filter(None, (texts[number % len(texts)] for number, texts in enumerate(groups))))
 
 
 def _share(test: Callable[[str], object], texts: Sequence[str]) -> float:
@@ -149,25 +174,29 @@ def _blanks(corpus: Corpus, sides: Sequence[str]) -> Iterator[str]:
         yield f"{counted(count, 'blank source')}, which nothing can match; the first is at {where}."
 
 
-def _structures(samples: Mapping[str, Sequence[str]]) -> Iterator[str]:
+def _structures(samples: Mapping[str, Texts]) -> Iterator[str]:
     for structure in _STRUCTURES:
-        sides = [side for side, texts in samples.items() if _share(structure.shows, texts) > structure.tolerated]
+        sides = []
+        for side, texts in samples.items():
+            showing = list(filter(structure.shows, texts.having(structure.marks) if structure.marks else texts))
+            if len(showing) / len(texts) > structure.tolerated:
+                sides.append(side)
         if sides:
             example = next(filter(structure.shows, samples[sides[0]]))
             fix = structure.fix.format(role=sides[0].removesuffix("s"))
             yield f"{' and '.join(sides)} {structure.trait}, as in {example[:60]!r}. Scored as given; {fix}."
 
 
-def _stacked(samples: Mapping[str, Sequence[str]], first: Item) -> Iterator[str]:
+def _stacked(samples: Mapping[str, Texts], first: Item) -> Iterator[str]:
     """Texts of several lines are ordinary where all sides have them. On one side, they may be several texts.
 
     A source is always one text, also where it stands in for the reference.
     """
-    shares = {side: _share(_has_several_lines, texts) for side, texts in samples.items()}
+    shares = {side: texts.share_having(_LINE_ENDS) for side, texts in samples.items()}
     for side, share in shares.items():
         is_source = side == "sources" or (side == "references" and first.references == (first.source,))
         if not is_source and share > 0.1 + 3 * min(shares.values()):
-            example = next(filter(_has_several_lines, samples[side]))
+            example = samples[side].having(_LINE_ENDS)[0]
             yield (
                 f"{side} have several lines in one cell, as in {example[:60]!r}. Each cell is scored as one text; "
                 "if its lines are separate texts, give each its own column or row, or write them as a JSON list."
@@ -187,7 +216,7 @@ def _headers(corpus: Corpus, samples: Mapping[str, Sequence[str]]) -> Iterator[s
             )
 
 
-def _formats(samples: Mapping[str, Sequence[str]]) -> Iterator[str]:
+def _formats(samples: Mapping[str, Texts]) -> Iterator[str]:
     if "predictions" not in samples:
         return
     unlike_predictions: dict[Mismatch, list[str]] = collections.defaultdict(list)
@@ -210,23 +239,31 @@ def _unlike(one: str, other: str, mismatch: Mismatch) -> str:
     )
 
 
-def _mismatches(one: Sequence[str], other: Sequence[str]) -> Iterator[Mismatch]:
+def _mismatches(one: Texts, other: Texts) -> Iterator[Mismatch]:
     """How `one` is formatted unlike `other`."""
+    some = one[:: math.ceil(len(one) / _TEXTS_FOR_A_HABIT)]
+    others = other[:: math.ceil(len(other) / _TEXTS_FOR_A_HABIT)]
     if (
-        _share(_has_spaced_punctuation, one) >= 0.5
-        and _share(_has_spaced_punctuation, other) < 1 / 6
-        and _share(_has_attached_punctuation, other) > 0.25
+        _share(_has_spaced_punctuation, some) >= 0.5
+        and _share(_has_spaced_punctuation, others) < 1 / 6
+        and _share(_has_attached_punctuation, others) > 0.25
     ):
         yield Mismatch("are tokenised", "detok")
-    if _share(str.islower, one) >= 0.95 and _share(lambda text: text != text.lower(), other) >= 0.5:
+    if _share(str.islower, some) >= 0.95 and _share(lambda text: text != text.lower(), others) >= 0.5:
         yield Mismatch("are lower-cased", "lower")
-    more_curly = _share(_has_curly_quotes, one) > 0.01 + 3 * _share(_has_curly_quotes, other)
-    if more_curly and _share(_has_straight_quotes, other):
+    curly = one.share_having(normalize.CURLY)
+    if curly and curly > 0.01 + 3 * other.share_having(normalize.CURLY) and other.having("'\""):
         yield Mismatch("have curly quotes", "quotes")
-    if _share(_has_invisible_characters, one) > _share(_has_invisible_characters, other):
+    invisible = one.share_having(normalize.INVISIBLE)
+    if invisible and invisible > other.share_having(normalize.INVISIBLE):
         yield Mismatch("have zero-width characters", "quotes")
-    if _share(_is_quoted_or_numbered, one) > 0.02 + 2 * _share(_is_quoted_or_numbered, other):
+    quoted = _share_quoted_or_numbered(one)
+    if quoted and quoted > 0.02 + 2 * _share_quoted_or_numbered(other):
         yield Mismatch("are often wrapped in quotes or numbered", "quotes")
+
+
+def _share_quoted_or_numbered(texts: Sequence[str]) -> float:
+    return sum(map(_is_quoted_or_numbered, filter(_starts_with_a_mark, texts))) / len(texts)
 
 
 def _is_quoted_or_numbered(text: str) -> bool:

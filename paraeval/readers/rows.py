@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from paraeval.core.corpus import clean_all, clean_rows
+from paraeval.core.corpus import TextLists, clean_all, clean_rows
 from paraeval.core.errors import InputError, warn
 from paraeval.core.store import Store, batches_of, in_batches
 from paraeval.readers.cells import is_missing
@@ -258,8 +258,8 @@ def listed_predictions(predictions: Any) -> PredictionRows:
     rows = _list_rows(origin, predictions)
     if not rows:
         raise InputError("The list has no predictions. Give at least one.")
-    if () in rows:
-        raise InputError(f'{origin.at(rows.index(()))} is an empty list. Write an empty prediction as "".')
+    if not (rows.are_single or rows.sizes.all()):
+        raise InputError(f'{origin.at(int(rows.sizes.argmin()))} is an empty list. Write an empty prediction as "".')
     return PredictionRows(origin, rows, range(len(rows)), "never")
 
 
@@ -267,11 +267,11 @@ def listed_texts(values: Any, role: str) -> TextRows:
     """`role` is "source" or "reference"."""
     origin = _list_origin(f"{role}s", values)
     rows = _list_rows(origin, values)
-    if role == "source":
-        for number, row in enumerate(rows):
-            if len(row) != 1:
-                raise InputError(f"{origin.at(number)} is not one text. Give each item one source string.")
-    return TextRows(origin, list(map(without_blanks, rows)), range(len(rows)))
+    if role == "source" and not rows.are_single:
+        number = int((rows.sizes != 1).argmax())
+        raise InputError(f"{origin.at(number)} is not one text. Give each item one source string.")
+    filled = rows if all(rows.texts) else TextLists.of(list(map(without_blanks, rows)))
+    return TextRows(origin, filled, range(len(rows)))
 
 
 def _list_origin(name: str, values: Any) -> Origin:
@@ -279,12 +279,18 @@ def _list_origin(name: str, values: Any) -> Origin:
     return Origin(name, "list", values.index if is_series else None)
 
 
-def _list_rows(origin: Origin, values: Any) -> list[tuple[str, ...]]:
+def _list_rows(origin: Origin, values: Any) -> TextLists:
     if not is_list(values):
         raise InputError(f"{origin} must be a list with one entry for each item, not {type(values).__name__}.")
     entries = values.to_pylist() if hasattr(values, "to_pylist") else list(values)
-    if all(isinstance(entry, str) for entry in entries):
-        return list(zip(clean_all(entries, origin.at)))
+    kinds = set(map(type, entries))
+    if kinds <= {str}:
+        return TextLists(clean_all(entries, origin.at))
+    if kinds <= {list, tuple}:
+        given = TextLists.of(entries)
+        if set(map(type, given.texts)) <= {str}:
+            cleaned = clean_all(given.texts, lambda number: origin.at(given.item_of(number)))
+            return TextLists(cleaned, given.sizes.tolist())
     # A column has no other way to hold a blank cell, whereas None in a list of predictions is a slip.
     may_be_missing = origin.name == "references" or not isinstance(values, list | tuple)
 
@@ -299,7 +305,7 @@ def _list_rows(origin: Origin, values: Any) -> list[tuple[str, ...]]:
         [text(number, value) for value in (entry if is_list(entry) else [entry])]
         for number, entry in enumerate(entries)
     ]
-    return clean_rows(rows, origin.at)
+    return TextLists.of(clean_rows(rows, origin.at))
 
 
 class _DecoderLine(NamedTuple):

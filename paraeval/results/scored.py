@@ -21,8 +21,6 @@ from paraeval.text.normalize import normalize
 
 if TYPE_CHECKING:
     from paraeval.models.model_cache import ModelCache
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,13 +57,9 @@ class Scored:
         return first_best(np.where(np.isnan(merit), -np.inf, merit), self.corpus.sizes)
 
     def total(self) -> Array:
-        is_counted = np.zeros(self.corpus.size, bool)
-        is_counted[self.counted] = True
-        total = np.zeros(len(self.metric.columns))
-        for rows in self.batches:
-            total += rows[is_counted[: len(rows)]].sum(axis=0)
-            is_counted = is_counted[len(rows) :]
-        return total
+        if self.pick == "best":
+            return np.asarray(self.rows[self.counted].sum(axis=0))
+        return np.asarray(sum(np.asarray(rows).sum(axis=0) for rows in self.batches))
 
     def sums(self, clusters: Array, count: int) -> Array:
         """The statistics summed within each cluster of items."""

@@ -1,6 +1,7 @@
 """Many texts as one array of numbered tokens, their n-gram matches, and BLEU and ROUGE from those.
 
-Matches are found by sorting integer keys. The metrics and the Filter's features share this arithmetic.
+The metrics and the Filter's features share this arithmetic. The size of the input decides how matches are counted:
+with Python's sets for a few texts, by sorting integer keys for more, and in `kernels.py` after `use_kernels`.
 """
 
 from __future__ import annotations
@@ -8,7 +9,7 @@ from __future__ import annotations
 import collections
 import functools
 import itertools
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,6 +18,9 @@ import numpy as np
 from paraeval.core.arrays import Array, divide, ranges, starts_of
 
 _SEAM = "\0"
+_CODE_POINTS = ("utf-32-le", "surrogatepass")
+# Up to here, a loop in Python is done before NumPy's calls have started.
+_FEW_TOKENS = 400
 
 # Small enough for the keys to stay in the processor's cache.
 _CHUNK_TOKENS = 1 << 16
@@ -33,6 +37,15 @@ _HITS = slice(2, 2 + ORDERS)
 _TOTALS = slice(2 + ORDERS, None)
 
 
+_uses_kernels = False
+
+
+def use_kernels() -> None:
+    """From now on, this process does bulk work in compiled code. Loading Numba takes a second and 130 MB."""
+    global _uses_kernels
+    _uses_kernels = True
+
+
 @dataclass(frozen=True)
 class Tokens:
     """Text `i` is the next `sizes[i]` of `ids`, which index `vocabulary`."""
@@ -44,14 +57,21 @@ class Tokens:
     @classmethod
     def of(cls, texts: Iterable[Sequence[str]]) -> Tokens:
         split = list(texts)
-        sizes = np.fromiter(map(len, split), np.int64, len(split))
+        sizes = list(map(len, split))
         index: dict[str, int] = collections.defaultdict(itertools.count().__next__)
-        ids = np.fromiter(map(index.__getitem__, itertools.chain.from_iterable(split)), np.int64, sizes.sum())
-        return cls(ids, sizes, list(index))
+        ids = np.fromiter(map(index.__getitem__, itertools.chain.from_iterable(split)), np.int32, sum(sizes))
+        return cls(ids, np.array(sizes, np.int64), list(index))
 
     @classmethod
     def split(cls, texts: Collection[str]) -> Tokens:
-        """At white space. One long list is much cheaper to make, and to collect, than a list for each text."""
+        """At white space."""
+        if _uses_kernels:
+            from paraeval.text.kernels import number_words
+
+            points = np.frombuffer("".join(texts).encode(*_CODE_POINTS), np.uint32)
+            ids, sizes, spellings = number_words(points, np.fromiter(map(len, texts), np.int64, len(texts)))
+            return cls(ids, sizes, spellings.tobytes().decode(*_CODE_POINTS).split())
+        # One long list is much cheaper to make, and to collect, than a list for each text.
         whole = cls.of([f" {_SEAM} ".join(["", *texts, ""]).split()])
         seams = np.flatnonzero(whole.ids == 0)
         if len(seams) != len(texts) + 1:  # A text has the seam as a word.
@@ -68,6 +88,10 @@ class Tokens:
 
     def refine(self, pieces: Tokens) -> Tokens:
         """Replace each token by its pieces. `pieces` has one text for each entry of the vocabulary."""
+        if _uses_kernels:
+            from paraeval.text.kernels import refine
+
+            return Tokens(*refine(self.ids, self.sizes, pieces.ids, pieces.starts, pieces.sizes), pieces.vocabulary)
         ends = np.concatenate([[0], np.cumsum(pieces.sizes[self.ids])])
         return Tokens(pieces.gather(self.ids), ends[self.starts + self.sizes] - ends[self.starts], pieces.vocabulary)
 
@@ -77,12 +101,12 @@ class Tokens:
 
     def strings(self, texts: Array) -> list[str]:
         """Each text with one character for each token, which is what rapidfuzz compares fastest."""
-        flat = self.gather(texts).astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
+        flat = self.gather(texts).astype("<u4").tobytes().decode(*_CODE_POINTS)
         return [flat[start:end] for start, end in _bounds(self.sizes[texts])]
 
 
 def _bounds(sizes: Array) -> Iterable[tuple[int, int]]:
-    return itertools.pairwise([0, *np.cumsum(sizes).tolist()])
+    return itertools.pairwise(itertools.accumulate(sizes.tolist(), initial=0))
 
 
 class _Counts(NamedTuple):
@@ -110,6 +134,13 @@ def matches(tokens: Tokens, members: Array, sizes: Array, orders: int) -> Array:
     `members` lists texts, group after group. A count is clipped to the highest count in any one other
     member, as in BLEU. That is at most the group's second highest, so the work is linear in group size.
     """
+    lengths = tokens.sizes[members]
+    if len(members) <= _FEW_TOKENS and sum(lengths.tolist()) <= _FEW_TOKENS:
+        return _matches_of_few(tokens, members, sizes, orders)
+    if _uses_kernels:
+        from paraeval.text.kernels import count_matches
+
+        return count_matches(tokens.ids, tokens.starts[members], lengths, sizes, orders, len(tokens.vocabulary))
     result = np.zeros((len(members), orders), np.int64)
     for rows, order, owners, counts, joins in _counts(tokens, members, sizes, orders):
         shared = joins[:-1] | joins[1:]
@@ -119,6 +150,36 @@ def matches(tokens: Tokens, members: Array, sizes: Array, orders: int) -> Array:
             clipped[repeated] = _clip(counts[repeated], np.cumsum(~joins[:-1])[repeated])
         result[rows, order] = np.bincount(owners, clipped, rows.stop - rows.start)
     return result
+
+
+def _matches_of_few(tokens: Tokens, members: Array, sizes: Array, orders: int) -> Array:
+    bounds = list(_bounds(tokens.sizes))
+    texts = [tokens.ids[slice(*bounds[member])].tolist() for member in members.tolist()]
+    result = np.zeros((len(members), orders), np.int64)
+    for first, last in _bounds(sizes):
+        grams = group = texts[first:last]
+        for order in range(orders):
+            if order:
+                grams = [list(zip(shorter, text[order:])) for shorter, text in zip(grams, group)]  # noqa: B905
+            occurrences = list(map(_occurrences, grams))
+            seen: set[Hashable] = set()
+            shared: set[Hashable] = set()
+            for own in occurrences:
+                shared |= seen & own
+                seen |= own
+            if not shared:
+                break
+            result[first:last, order] = [len(own & shared) for own in occurrences]
+    return result
+
+
+def _occurrences(grams: Sequence[Hashable]) -> set[Hashable]:
+    """Repeats are numbered, so that what two texts' sets have in common is the clipped count."""
+    found = set(grams)
+    if len(found) < len(grams):
+        counts = collections.Counter(grams)
+        found.update([(gram, repeat) for gram, count in counts.items() if count > 1 for repeat in range(1, count)])
+    return found
 
 
 def distinct(tokens: Tokens, members: Array, sizes: Array, order: int) -> Array:
@@ -132,7 +193,18 @@ def distinct(tokens: Tokens, members: Array, sizes: Array, order: int) -> Array:
 
 
 def pair_matches(tokens: Tokens, left: Array, right: Array, orders: int) -> Array:
-    return matches(tokens, np.column_stack([left, right]).ravel(), np.full(len(left), 2), orders)[::2]
+    return matches(tokens, np.array([left, right]).T.ravel(), np.full(len(left), 2), orders)[::2]
+
+
+def common_subsequences(tokens: Tokens, left: Array, right: Array) -> Array:
+    """The length of each pair's longest common subsequence."""
+    if _uses_kernels:
+        from paraeval.text import kernels
+
+        return kernels.common_subsequences(tokens.ids, tokens.starts, tokens.sizes, left, right, len(tokens.vocabulary))
+    from rapidfuzz.distance import LCSseq
+
+    return np.fromiter(map(LCSseq.similarity, tokens.strings(left), tokens.strings(right)), np.int64)
 
 
 def _clip(counts: Array, grams: Array) -> Array:
@@ -214,6 +286,16 @@ def leave_one_out(tokens: Tokens, members: Array, sizes: Array) -> Array:
     return np.column_stack([lengths, closest, matches(tokens, members, sizes, ORDERS), totals(lengths, ORDERS)])
 
 
+def against_targets(tokens: Tokens, predictions: Array, targets: Array, counts: Array) -> Array:
+    """BLEU statistics of each prediction against the next `counts[i]` of the `targets`."""
+    if len(targets) > len(predictions):
+        members = np.insert(targets, starts_of(counts), predictions)
+        return np.asarray(leave_one_out(tokens, members, counts + 1)[starts_of(counts + 1)])
+    lengths = tokens.sizes[predictions]
+    hits = pair_matches(tokens, predictions, targets, ORDERS)
+    return np.concatenate([lengths[:, None], tokens.sizes[targets, None], hits, totals(lengths, ORDERS)], axis=1)
+
+
 def bleu(sums: Array, *, sentence: bool, smooth: str = "exp", value: float | None = None) -> Array:
     """A sentence score uses the effective order: it skips the orders that the sentence is too short for."""
     length = sums[..., _LENGTH]
@@ -241,9 +323,13 @@ def rouge(tokens: Tokens, predictions: Array, targets: Array, order: int | None)
     if order:
         hits = pair_matches(tokens, predictions, targets, order)[:, -1]
     else:
-        from rapidfuzz.distance import LCSseq
+        hits = common_subsequences(tokens, predictions, targets)
+    return overlap(hits, tokens.sizes[predictions], tokens.sizes[targets], order)
 
-        hits = np.fromiter(map(LCSseq.similarity, tokens.strings(predictions), tokens.strings(targets)), np.int64)
-    precision = divide(hits, totals(tokens.sizes[predictions], order or 1)[:, -1])
-    recall = divide(hits, totals(tokens.sizes[targets], order or 1)[:, -1])
-    return np.column_stack([precision, recall, divide(2 * precision * recall, precision + recall)])
+
+def overlap(hits: Array, lengths: Array, target_lengths: Array, order: int | None) -> Array:
+    """`rouge`, from the matches."""
+    shortfall = (order or 1) - 1
+    precision = hits / np.maximum(lengths - shortfall, 1)
+    recall = hits / np.maximum(target_lengths - shortfall, 1)
+    return np.array([precision, recall, divide(2 * precision * recall, precision + recall)]).T

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from typing import TypeVar, cast
 
-import numba
 import numpy as np
 
 from paraeval.core.arrays import Array
+from paraeval.text.kernels import compiled
 
 _LONGEST_SHIFT = 10
 _FARTHEST_SHIFT = 50
@@ -17,17 +15,8 @@ _BEAM = 25
 _MOST_TRIALS = 1000
 _UNREACHED = 1 << 29
 
-_Function = TypeVar("_Function", bound=Callable[..., object])
 
-
-def _compiled(function: _Function) -> _Function:
-    try:
-        return cast(_Function, numba.njit(cache=True, nogil=True)(function))
-    except RuntimeError:  # No folder can hold the compiled code.
-        return cast(_Function, numba.njit(nogil=True)(function))
-
-
-@_compiled
+@compiled
 def _fill(words: Array, reference: Array, costs: Array, low: Array, high: Array, first_row: int) -> int:
     """The edit distance inside the beam. Row i of `costs` holds columns low[i] up to high[i]."""
     for i in range(first_row, len(words) + 1):
@@ -46,7 +35,7 @@ def _fill(words: Array, reference: Array, costs: Array, low: Array, high: Array,
     return int(costs[len(words), len(reference) - low[len(words)]])
 
 
-@_compiled
+@compiled
 def _align(
     words: Array,
     reference: Array,
@@ -82,7 +71,7 @@ def _align(
         errors[i + 1] += errors[i]
 
 
-@_compiled
+@compiled
 def _move(words: Array, start: int, length: int, target: int, moved: Array) -> None:
     landing = min(target - length if target > start + length else target, len(words) - length)
     for i in range(len(words)):
@@ -93,7 +82,7 @@ def _move(words: Array, start: int, length: int, target: int, moved: Array) -> N
             moved[i] = words[rest if rest < start else rest + length]
 
 
-@_compiled
+@compiled
 def _edits(prediction: Array, reference: Array) -> int:
     size = len(prediction)
     reference_size = len(reference)
@@ -159,7 +148,7 @@ def _edits(prediction: Array, reference: Array) -> int:
         shifts += 1
 
 
-@_compiled
+@compiled
 def count_edits(ids: Array, starts: Array, sizes: Array, predictions: Array, references: Array) -> Array:
     """The edits, shifts included, between each pair of texts of a `Tokens`."""
     result = np.zeros(len(predictions), np.int64)

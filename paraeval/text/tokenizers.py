@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 import string
 from collections.abc import Callable, Sequence
@@ -52,6 +53,16 @@ class Tokenizer:
         """One whole text, which is not remembered."""
         return _splitter(self)(text)
 
+    def split_by_word(self, text: str) -> Sequence[str]:
+        """The same tokens, from the words that `splitter` remembers."""
+        if self.joins_words([text]):
+            return self.split(text)
+        return list(itertools.chain.from_iterable(map(_remembering(self), text.split())))
+
+    def joins_words(self, texts: Sequence[str]) -> bool:
+        """13a joins a word that is hyphenated across a line break, also with `<skipped>` in between."""
+        return self.name == "13a" and "\n" in (joined := "".join(texts)) and ("-\n" in joined or ">\n" in joined)
+
 
 def default_tokenizer(lang: str) -> str:
     if lang == "zh":
@@ -70,6 +81,8 @@ def word_tokenizer(lang: str, stem: str = "none") -> Tokenizer:
 def _splitter(tokenizer: Tokenizer) -> Split:
     base = _base(tokenizer.name)
     stem = stemmer(tokenizer.stem)
+    if tokenizer.stem == "none" and not tokenizer.lowercase:
+        return base
 
     def split(text: str) -> Sequence[str]:
         tokens = base(text.lower() if tokenizer.lowercase else text)

@@ -14,7 +14,9 @@ from dataclasses import dataclass
 
 from paraeval.text import chat_phrases as chat
 
-_SIGN_OF_WRAPPING = re.compile(r"[\n:：<\[*`◁]|\A[\W_]|\A\d[.)、]|[.!?。！？] ?\S|\Aanalysis|assistantfinal")
+_WRAPPED_START = re.compile(r"[\W_]|\d[.)、]|analysis")
+# A mark of layout, or the end of a sentence that is not the last. A search is quickest if it starts with a set.
+_INNER_SIGN = re.compile(r"[\n:：<\[*`◁.!?。！？](?:(?<![.!?。！？])|(?= ?\S))")
 
 _TAG = re.compile(
     r"<\|channel\|?>\w{1,12}(?:<\|message\|>)?|<[|｜]?/?[\w:▁-]{1,40}[|｜]?>|◁/?\w{1,20}▷"
@@ -119,6 +121,24 @@ def is_wrapped(reply: str, source: str) -> bool:
     return bool(reply.strip()) and unwrap(reply, source) != [reply]
 
 
+def added_signs(reply: str, source: str) -> int:
+    """How many of the marks that wrapping brings the reply has beyond its source's. Far quicker than `is_wrapped`."""
+    signs = _signs(reply)
+    if not signs:
+        return 0
+    of_source = _signs(source)
+    return sum(max(0, signs.count(sign) - of_source.count(sign)) for sign in set(signs))
+
+
+def _signs(text: str) -> list[str]:
+    signs = _INNER_SIGN.findall(text)
+    if start := _WRAPPED_START.match(text):
+        signs.append(f"^{start[0]}")
+    if "assistantfinal" in text:
+        signs.append("assistantfinal")
+    return signs
+
+
 def without_reasoning(reply: str) -> str:
     """The model's answer, without its reasoning block, its tokens and any later turn. Unfinished reasoning has none."""
     return ReplyParser("").answer(reply)
@@ -128,7 +148,7 @@ def take_apart(reply: str, source: str) -> Unwrapped:
     """What `unwrap` gives, with what it took off."""
     if not reply.strip():
         return Unwrapped([], [], [])
-    if not _SIGN_OF_WRAPPING.search(reply) or reply.strip() == source.strip():
+    if not _signs(reply) or reply.strip() == source.strip():
         return Unwrapped([reply], [], [])
     parser = ReplyParser(source)
     candidates = parser.candidates(reply)

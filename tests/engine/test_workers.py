@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given, strategies
 
 import paraeval
-from paraeval.core.corpus import Item
+from paraeval.core.corpus import Item, Items
 from paraeval.engine import compute
 from paraeval.engine.compute import ShardPart, cut
 from tests.harness.support import labelled, small_grid
@@ -26,7 +26,7 @@ ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--fork", "--kill-ch
 
 @given(strategies.lists(strategies.integers(1, 30), min_size=1, max_size=3), strategies.integers(1, 400))
 def test_shards_hold_every_item_once_and_in_order(counts, characters):
-    parts = [ShardPart([], [Item((str(at),)) for at in range(count)]) for count in counts]
+    parts = [ShardPart([], Items.of([Item((str(at),)) for at in range(count)])) for count in counts]
     shards = list(cut(parts, characters))
     assert [[item for shard in shards for item in shard[at].items] for at in range(len(parts))] == [
         part.items for part in parts

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paraeval.text.unwrap import find_refusal, is_wrapped, take_apart, unwrap, without_reasoning
+from paraeval.text.unwrap import added_signs, find_refusal, is_wrapped, take_apart, unwrap, without_reasoning
 from tests.support import data
 
 SOURCE = "The shop closes early on Fridays."
@@ -55,7 +55,9 @@ MARKERS = ["", "{}. ", "{}) ", "- ", "* ", "Option {}: ", "**Version {}:**\n"]
 def test_any_wrapping_comes_off(opening, closing, enclosure, marker, count, gap):
     rewrites = REWRITES[:count]
     items = [marker.format(number) + enclosure.format(text) for number, text in enumerate(rewrites, 1)]
-    assert unwrap(opening + gap.join(items) + closing, SOURCE) == rewrites
+    reply = opening + gap.join(items) + closing
+    assert unwrap(reply, SOURCE) == rewrites
+    assert [reply] == rewrites or added_signs(reply, SOURCE)
 
 
 @pytest.mark.parametrize(
@@ -106,6 +108,7 @@ def test_the_last_digit_of_a_decimal_is_not_the_number_of_an_item():
 def test_wrapping_comes_off_in_other_languages_and_around_look_alikes(source, reply, rewrite):
     assert unwrap(reply, source) == [rewrite]
     assert is_wrapped(reply, source)
+    assert added_signs(reply, source)
 
 
 @pytest.mark.parametrize(
