@@ -9,12 +9,13 @@ from __future__ import annotations
 import collections
 import contextlib
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 
+from harness.amr import linear
 from harness.amr.corpus import AmrGraph
 from harness.paraphrasing.paraphrase_file import Omission, ParaphraseRow, SourceMatcher, in_equal_groups
-from harness.training.leakage import split_key, split_keys
+from harness.training.leakage import split_key, split_keys, words
 from paraeval.core.corpus import clean_all
 from paraeval.core.errors import InputError, counted, warn
 from paraeval.core.records import Document
@@ -23,6 +24,7 @@ from paraeval.jobs.selector import Rules, Selector
 from paraeval.readers.files import Files
 from paraeval.readers.rows import PredictionRows
 from paraeval.readers.text import shown
+from paraeval.text.languages import parse_language, stemmer, stemmer_name
 from paraeval.text.normalize import detokenize
 
 _MARKS = r"[.,;:!?)\]\"”]"
@@ -30,7 +32,7 @@ _TOUCHING = re.compile(rf"(?<=\S)(?<!\.(?=\.))(?={_MARKS}+(?:\s|$))|(?<!\S)[(\[\
 
 _ID_COLUMN = re.compile(r"(graph[ _-]?)?id|graph", re.IGNORECASE)
 _SPLIT_COLUMN = re.compile("split", re.IGNORECASE)
-_TRAINING = ("train", "training")
+TRAINING = frozenset({"train", "training"})
 
 
 def is_tokenised(graphs: Sequence[AmrGraph]) -> bool:
@@ -77,6 +79,43 @@ def ranked(selector: Selector, graphs: Sequence[AmrGraph], candidates: Sequence[
     return [[each.text for each in kept] for kept in selector(sentences, [list(map(spell, group)) for group in texts])]
 
 
+def lost_concepts(graph: AmrGraph, paraphrase: str, lang: str) -> list[str]:
+    """The graph's concepts and constants that its sentence has and the paraphrase lacks.
+
+    A concept may stand in any inflection, and a name or a number only as it is. One that the sentence has no word
+    for, such as `date-entity`, cannot be lost.
+    """
+    lang = parse_language(lang)
+
+    def has_concept(text: str, concept: str) -> bool:
+        present = {root for word in words(text) for root in _roots(word, lang)}
+        return all(_roots(word, lang) & present for word in words(concept))
+
+    def has_constant(text: str, constant: str) -> bool:
+        return set(words(constant)) <= set(words(text))
+
+    checks = [(has_concept, concept) for concept in linear.concepts(graph.node)]
+    checks += [(has_constant, constant) for constant in linear.constants(graph.node)]
+    return [label for has, label in checks if has(graph.sentence, label) and not has(paraphrase, label)]
+
+
+def _roots(word: str, lang: str) -> set[str]:
+    """The lemma joins irregular forms, such as "went" and "go". The stem joins those that the dictionary lacks."""
+    import simplemma
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    lemma = simplemma.lemmatize(word, lang).casefold() if lang in SUPPORTED_LANGUAGES else word
+    stem = stemmer(stemmer_name(lang))
+    return {stem(word), stem(lemma)}
+
+
+def keeping_concepts(graphs: Sequence[AmrGraph], candidates: Sequence[Sequence[str]], lang: str) -> list[list[str]]:
+    return [
+        [text for text in texts if not lost_concepts(graph, text, lang)]
+        for graph, texts in zip(graphs, candidates, strict=True)
+    ]
+
+
 def with_paraphrases(
     graphs: Sequence[AmrGraph], best_first: Sequence[Sequence[str]], count: int, worst_of: int = 0
 ) -> list[AmrGraph]:
@@ -109,15 +148,20 @@ def without_test_text(graphs: Sequence[AmrGraph], name: str, tested: Collection[
 
 
 def read_paraphrases(
-    path: str, encoding: str | None, graphs: Sequence[AmrGraph], held_out: Sequence[AmrGraph] = ()
+    path: str,
+    encoding: str | None,
+    graphs: Sequence[AmrGraph],
+    held_out: Sequence[AmrGraph] = (),
+    split_names: Set[str] = TRAINING,
 ) -> list[list[str]]:
     """Each graph's paraphrases: by their sources, else by their ids, else the same number of lines for each.
 
-    Those that belong to no one graph, or could reveal one of `held_out`, are left out with a warning.
+    Those that belong to no one graph, or could reveal one of `held_out`, are left out with a warning. `split_names`
+    are what a column `split` may call the graphs' own part of the corpus.
     """
     held_out_texts = [text for graph in held_out for text in graph.references]
     matcher = SourceMatcher([graph.sentence for graph in graphs], held_out_texts)
-    rows = _rows(Files(encoding), path, matcher, _GraphIds(graphs, held_out))
+    rows = _rows(Files(encoding), path, matcher, _GraphIds(graphs, held_out), split_names)
     return matcher.collect(shown(path), rows, "Paraphrase the output of `paraeval amr sentences`.")
 
 
@@ -147,7 +191,9 @@ class _GraphIds:
         return numbers if len(numbers) == 1 else Omission.REPEATED_ID
 
 
-def _rows(files: Files, path: str, matcher: SourceMatcher, ids: _GraphIds) -> Iterator[ParaphraseRow]:
+def _rows(
+    files: Files, path: str, matcher: SourceMatcher, ids: _GraphIds, split_names: Set[str]
+) -> Iterator[ParaphraseRow]:
     if document := _object_by_id(files, path, ids.names):
         yield from _rows_of_object(document, ids)
         return
@@ -158,16 +204,16 @@ def _rows(files: Files, path: str, matcher: SourceMatcher, ids: _GraphIds) -> It
         yield from _rows_by_position(sheet, ids)
         return
     splits = [split.lower() for split in _column(sheet, _SPLIT_COLUMN)]
-    other_splits = set(splits) - {"", *_TRAINING} if set(splits) & set(_TRAINING) else set()
+    other_splits = set(splits) - {"", *split_names} if set(splits) & (TRAINING | split_names) else set()
     for row, (texts, name, split) in enumerate(zip(sheet.predictions, names, splits, strict=True)):
         if sheet.sources:
             owners = matcher.find(sheet.sources[row])
             if isinstance(owners, list):
                 owners = [number for number in owners if number in ids.names.get(name, ())] or owners
         elif split in other_splits:
-            owners = Omission.HELD_OUT
+            owners = Omission.OTHER_SPLIT
         else:
-            owners = ids.find(name, is_training=split in _TRAINING)
+            owners = ids.find(name, is_training=split in TRAINING)
         yield ParaphraseRow(sheet.place(row), texts, owners)
 
 

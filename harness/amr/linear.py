@@ -33,6 +33,18 @@ def concept(node: Node) -> str:
     return str(node[1][0][1])
 
 
+def concepts(root: Node) -> list[str]:
+    """Without frameset numbers."""
+    return [_FRAMESET.sub("", concept(node)) for node in nodes(unaligned(root))]
+
+
+def constants(root: Node) -> list[str]:
+    """Such as names, in their quotes, and numbers."""
+    every = list(nodes(unaligned(root)))
+    variables = {node[0] for node in every}
+    return [to for node in every for _, to in node[1][1:] if isinstance(to, str) and to not in variables]
+
+
 def linearise(root: Node) -> str:
     """PENMAN without alignments or frameset numbers. Constants, such as "COVID-19", stay whole."""
 

@@ -54,14 +54,15 @@ class _AugmentFlags:
     count: int = setting(5, "How many to add.", least=1, most=1000, flags=["-n", "--count"])
     all: bool = setting(False, "Add all the paraphrases, not the best N.")
     min: float | None = setting(None, "Only those that score this much; for the Filter, 3.", least=-math.inf)
+    keep_concepts: bool = setting(False, "Only those with every concept of the graph that the sentence has.")
     by: str = setting(CRITERIA[0], "What ranks the paraphrases, against the sentence.", choices=CRITERIA)
     worst_of: int = setting(0, "Take the worst N of the best M.", least=1, metavar="M")
 
     def check(self, settings: Settings) -> None:
         if self.oversample == bool(self.paraphrases):
             raise InputError("Give either --paraphrases FILE or --oversample.")
-        if self.oversample and (self.all or self.min is not None):
-            raise InputError("--all and --min choose among paraphrases. Leave them out with --oversample.")
+        if self.oversample and (self.all or self.keep_concepts or self.min is not None):
+            raise InputError("--all, --min and --keep-concepts choose paraphrases. Leave them out with --oversample.")
         if self.all and self.worst_of:
             raise InputError("--all leaves no worst to take. Give either --all or --worst-of.")
         if self.min is not None and self.by == "ter":
@@ -139,6 +140,8 @@ def augment(
     if adding.paraphrases:
         held_out = test_graphs + (corpus.read(dev) if dev else [])
         candidates = augmenting.read_paraphrases(adding.paraphrases, corpus.encoding, graphs, held_out)
+        if adding.keep_concepts:
+            candidates = augmenting.keeping_concepts(graphs, candidates, corpus.lang)
         selector = augmenting.selector_by(adding.by, adding.min, settings.options, corpus.lang, settings.device)
         best_first = augmenting.ranked(selector, graphs, candidates)
         if adding.by == "filter" and selector.signature:

@@ -19,6 +19,7 @@ class Omission(enum.Enum):
     """Why paraphrases are left out, as a warning puts it."""
 
     HELD_OUT = "of dev and test texts"
+    OTHER_SPLIT = "of another split"
     LEAK = "close to a dev or test text"
     UNKNOWN_SOURCE = "whose source is not in the data"
     UNKNOWN_ID = "whose id no graph has"
@@ -94,7 +95,7 @@ class SourceMatcher:
         """The groups of the file `name`, with warnings. If none is left, the error ends in the advice `fix`."""
         groups, notes = self.group(rows)
         if not any(groups):
-            raise InputError(" ".join([f"{name} has no paraphrase of a training text.", *notes, fix]))
+            raise InputError(" ".join([f"{name} has no paraphrase that can be used.", *notes, fix]))
         for note in notes:
             warn(note)
         usable = {source for source in self._sources if not self.is_held_out(source)}

@@ -48,8 +48,8 @@ _KINDS = (*STRATEGIES, OVERSAMPLING, PARSING, FILE)
 _AXES_OF_KIND = {
     OVERSAMPLING: ["counts"],
     PARSING: ["limit"],
-    FILE: ["criteria", "counts"],
-    ONE_TO_ONE: ["settings", "limit"],
+    FILE: ["criteria", "counts", "keep_concepts"],
+    ONE_TO_ONE: ["settings", "limit", "keep_concepts"],
 }
 
 
@@ -100,7 +100,10 @@ class FilterConfig(Record):
 
 
 class MultiReference(Record):
-    strategy: str
+    """The test set's further references come from a `strategy` of the grid, or from the file at `path`."""
+
+    strategy: str = ""
+    path: str = ""
     criterion: Criterion = "meteor"
     count: int = Field(default=5, ge=1)
 
@@ -111,6 +114,7 @@ class Axes(Record):
     settings: _Filled[Several[Literal["T", "B"]]] = ("T", "B")
     worst: Several[Criterion] = ()
     limit: int = Field(default=0, ge=0)
+    keep_concepts: bool = False
 
 
 class Treebank(Record):
@@ -119,7 +123,7 @@ class Treebank(Record):
 
 
 class ParaphraseFile(Record):
-    """A file of paraphrases. The Filter's choice is those that it grades at least `min`."""
+    """A file of paraphrases. The Filter's choice is those that it grades at least `min`; 0 makes no choice."""
 
     path: _Filled[str]
     min: float = Field(default=3, ge=0, le=5)
@@ -203,7 +207,8 @@ class Strategy:
             yield Arm(self.name)
         elif isinstance(self.source, ParaphraseFile):
             yield Arm(self.name, ALL)
-            yield Arm(self.name, "filter", least=self.source.min)
+            if self.source.min:
+                yield Arm(self.name, "filter", least=self.source.min)
             yield from (Arm(self.name, *choice) for choice in itertools.product(axes.criteria, axes.counts))
         elif self.source.strategy == ONE_TO_ONE:
             yield from (Arm(self.name, count=1, setting=setting) for setting in axes.settings)
@@ -256,10 +261,8 @@ def read_plan(path: str) -> GridPlan:
     for name, table in grid.strategies.items():
         with _blaming(document, "strategies", name):
             by_name[name] = _strategy(name, table, grid)
-    paraphrasing = [name for name, strategy in by_name.items() if isinstance(strategy.source, ParaphraseConfig)]
-    if grid.multi_reference and grid.multi_reference.strategy not in paraphrasing:
-        problem = unknown("paraphrasing strategy of this grid", grid.multi_reference.strategy, paraphrasing)
-        raise document.error(str(problem), "multi_reference", "strategy")
+    if grid.multi_reference:
+        _check_references(document, grid.multi_reference, by_name)
     plan = GridPlan.model_construct(
         **{key: getattr(grid, key) for key in _TopLevel.model_fields},
         home=Path(path).absolute().parent,
@@ -277,6 +280,15 @@ def read_plan(path: str) -> GridPlan:
             "release",
         )
     return plan
+
+
+def _check_references(document: Document, chosen: MultiReference, by_name: Mapping[str, Strategy]) -> None:
+    if bool(chosen.strategy) == bool(chosen.path):
+        raise document.error("Give either a strategy or the path of a file of paraphrases.", "multi_reference")
+    paraphrasing = [name for name, strategy in by_name.items() if isinstance(strategy.source, ParaphraseConfig)]
+    if chosen.strategy and chosen.strategy not in paraphrasing:
+        problem = unknown("paraphrasing strategy of this grid", chosen.strategy, paraphrasing)
+        raise document.error(str(problem), "multi_reference", "strategy")
 
 
 def _settings(document: Document, table: str, defaults: Declared) -> Declared:
@@ -316,7 +328,8 @@ def _strategy(name: str, table: Mapping[str, object], grid: GridFile) -> Strateg
     if kind == PARSING:
         return Strategy(name, spanned, validate(Treebank, rest))
     if kind == FILE:
-        ranked = spanned if own_axes else spanned.model_copy(update={"counts": ()})
+        is_ranked = "criteria" in own_axes or "counts" in own_axes
+        ranked = spanned if is_ranked else spanned.model_copy(update={"counts": ()})
         return Strategy(name, ranked, validate(ParaphraseFile, rest))
     config = updated(ParaphraseConfig(strategy=kind), rest)
     strategies.stages(config, grid.lang, chat=bool(config.model))  # Only its files can tell if it is a chat model.

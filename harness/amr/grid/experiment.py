@@ -8,7 +8,6 @@ from __future__ import annotations
 import contextlib
 import dataclasses
 import functools
-import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -224,10 +223,14 @@ class _Experiment:
         self._corpus = inputs.splits(plan)
         self._splits = {"train": self._corpus.train, "dev": self._corpus.dev, "test": self._corpus.test}
         self._supplied = {
-            name: inputs.supplied(plan, strategy.source, self._corpus)
+            (name, "train"): inputs.supplied(plan, strategy.source, self._corpus)
             for name, strategy in plan.strategies.items()
             if isinstance(strategy.source, ParaphraseFile)
         }
+        if (references := plan.multi_reference) and references.path:  # Its strategy's name is blank.
+            self._supplied[references.strategy, "test"] = inputs.supplied_references(
+                plan, references.path, self._corpus
+            )
         self._ranked = functools.cache(self._rank)
         self._selector = functools.cache(self._new_selector)
         self._filter_signature: str | None = None
@@ -324,26 +327,29 @@ class _Experiment:
 
     def _rank(self, name: str, split: str, criterion: str, least: float | None) -> list[list[str]]:
         graphs = self._splits[split]
-        if name in self._supplied:
-            candidates = self._supplied[name]
-        else:
-            banned = self._trained_on(name) if split == "test" else self._corpus.tested
-            made = self._paraphrases[name, split].read()
-            candidates = [[text for text in texts if split_key(text) not in banned] for texts in made]
-            candidates += [[]] * (len(graphs) - len(candidates))  # Those past the strategy's limit.
+        banned = self._trained_on() if split == "test" else self._corpus.tested
+        candidates = [[text for text in texts if split_key(text) not in banned] for texts in self._offered(name, split)]
+        candidates += [[]] * (len(graphs) - len(candidates))  # Those past the strategy's limit.
+        strategy = self._plan.strategies.get(name)
+        if strategy and strategy.axes.keep_concepts:
+            candidates = augment.keeping_concepts(graphs, candidates, self._plan.lang)
         selector = self._selector("bleu" if criterion in ("", ALL) else criterion, least)
         best_first = augment.ranked(selector, graphs, candidates)
         if criterion == "filter":
             self._filter_signature = selector.signature or self._filter_signature
         return best_first
 
+    def _offered(self, name: str, split: str) -> Sequence[Sequence[str]]:
+        return self._supplied[name, split] if (name, split) in self._supplied else self._paraphrases[name, split].read()
+
     def _new_selector(self, criterion: str, least: float | None) -> Selector:
         options = inputs.filter_options(self._plan) if criterion == "filter" else {}
         return augment.selector_by(criterion, least, options, self._plan.lang, self._own_device)
 
-    def _trained_on(self, name: str) -> frozenset[str]:
+    def _trained_on(self) -> frozenset[str]:
         """What a paraphrase of a test sentence must not be, since a model may have learnt it."""
-        paraphrases = itertools.chain(*self._paraphrases[name, "train"].read())
+        names = [name for name, split in (*self._supplied, *self._paraphrases) if split == "train"]
+        paraphrases = (text for name in names for texts in self._offered(name, "train") for text in texts)
         return augment.text_keys(self._corpus.train) | split_keys(paraphrases)
 
     def _extended(self, arm: Arm, split: str) -> list[AmrGraph]:
@@ -372,4 +378,7 @@ class _Experiment:
 
     def _multi_reference(self) -> list[AmrGraph] | None:
         chosen = self._plan.multi_reference
-        return self._extended(Arm(chosen.strategy, chosen.criterion, chosen.count), "test") if chosen else None
+        if not chosen:
+            return None
+        best_first = self._ranked(chosen.strategy, "test", chosen.criterion, None)
+        return augment.with_paraphrases(self._corpus.test, best_first, chosen.count)

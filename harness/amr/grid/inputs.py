@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from harness.amr import pretraining, treebanks
-from harness.amr.augment import read_paraphrases, spelling_of, text_keys, without_test_text
+from harness.amr.augment import keeping_concepts, read_paraphrases, spelling_of, text_keys, without_test_text
 from harness.amr.corpus import AmrGraph, GraphReader
 from harness.amr.grid.config import Arm, GridPlan, ParaphraseFile, PretrainingText, Strategy, Treebank
 from harness.paraphrasing import strategies
@@ -100,6 +100,11 @@ def supplied(plan: GridPlan, source: ParaphraseFile, corpus: Splits) -> list[lis
     return [row for graph, row in pairs if split_key(graph.sentence) not in corpus.tested]
 
 
+def supplied_references(plan: GridPlan, path: str, corpus: Splits) -> list[list[str]]:
+    """The file's paraphrases of each test graph."""
+    return read_paraphrases(_path(plan, path), plan.data.encoding or None, corpus.test, split_names={"test"})
+
+
 def to_pretrain(plan: GridPlan, source: PretrainingText, corpus: Splits) -> tuple[list[Pair], list[Pair]]:
     """The pairs to train on and to check on. Neither has text of the corpus's dev or test set."""
     files = Files(plan.data.encoding or None)
@@ -185,6 +190,8 @@ def _most_added(plan: GridPlan, strategy: Strategy, corpus: Splits) -> dict[Arm,
         return dict.fromkeys(strategy.arms(), len(to_annotate(plan, strategy, corpus)))
     if isinstance(strategy.source, ParaphraseFile):
         rows = supplied(plan, strategy.source, corpus)
+        if strategy.axes.keep_concepts:
+            rows = keeping_concepts(corpus.train, rows, plan.lang)
         return {arm: sum(len(row[: arm.count or None]) for row in rows) for arm in strategy.arms()}
     limit = strategy.axes.limit if strategy.source else 0
     return {arm: arm.count * len(corpus.train[: limit or None]) for arm in strategy.arms()}

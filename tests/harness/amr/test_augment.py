@@ -1,8 +1,10 @@
+import random
+
 import penman
 import pytest
 import sacrebleu
 
-from harness.amr.augment import tokenise
+from harness.amr.augment import lost_concepts, tokenise
 from harness.amr.corpus import GraphReader
 from tests.harness.support import GRAPHS, SENTENCES, corpus
 from tests.support import near
@@ -41,6 +43,58 @@ def test_the_filter_reads_the_texts_as_people_write_them_and_takes_its_options(a
 
 def test_the_worst_of_the_best(augment):
     assert augment("--paraphrases made.jsonl -n 1 --worst-of 2")[SENTENCES[1]] == RANKED[1:2]
+
+
+BOUGHT = (
+    "Ana comprou 3 pães .",
+    '(c / comprar-01~e.1 :ARG0 (p / person :name (n / name :op1 "Ana")) :ARG1 (o / pão :quant 3))',
+)
+WENT = "The boy went home .", "(g / go-02 :ARG0 (b / boy) :ARG4 (h / home :poss b))"
+GAVE_UP = (
+    "Paulo gave up at noon .",
+    '(g / give-up-07 :ARG0 (a / person :name (n / name :op1 "Paulo")) :time (d / date-entity))',
+)
+
+
+def graph_of(sentence, notation):
+    (graph,) = GraphReader().parse("graph", [f"# ::snt {sentence}", notation])
+    return graph
+
+
+@pytest.mark.parametrize(
+    ("example", "lang", "paraphrase", "lost"),
+    [
+        (BOUGHT, "pt-BR", "3 pães foram comprados por ANA.", []),
+        (BOUGHT, "pt", "A compra de Ana: 3 unidades de pão.", []),
+        (BOUGHT, "pt", "Ana adquiriu 3 bolos.", ["comprar", "pão"]),
+        (BOUGHT, "pt", "Ela comprou 30 pães.", ['"Ana"', "3"]),
+        (WENT, "en", "Home is where the boys are going.", []),
+        (WENT, "en", "The guy walked home.", ["go", "boy"]),
+        (GAVE_UP, "en", "Paulo was giving it up.", []),  # The graph has no concept for noon.
+        (GAVE_UP, "pt", "Paula gave up.", ['"Paulo"']),  # The two have one stem.
+        (GAVE_UP, "en", "Paulo gave in at noon.", ["give-up"]),
+        (("O gato e a gata .", "(a / and :op1 (e / gato) :op2 e)"), "pt", "Gatos.", []),  # Variables are no words.
+        (("男孩想去", "(x / 想-01 :ARG0 (y / 男孩))"), "zh", "女孩想去", ["男孩"]),
+    ],
+)
+def test_a_concept_is_lost_if_the_sentence_has_it_in_some_inflection_and_the_paraphrase_in_none(
+    example, lang, paraphrase, lost
+):
+    assert lost_concepts(graph_of(*example), paraphrase, lang) == lost
+
+
+def test_no_concept_is_lost_by_moving_or_adding_words():
+    chance = random.Random(0)
+    for graph in GraphReader()(str(GRAPHS)) * 5:
+        tokens = [*graph.sentence.split(), *chance.choice(CANDIDATES).split()]
+        chance.shuffle(tokens)
+        assert lost_concepts(graph, " ".join(tokens), "pt") == []
+
+
+def test_paraphrases_that_lose_a_concept_go_before_the_best_are_counted(augment, run):
+    assert augment("--paraphrases made.jsonl --keep-concepts --all")[SENTENCES[1]] == RANKED[:2]
+    assert augment("--paraphrases made.jsonl --keep-concepts -n 1 --worst-of 3")[SENTENCES[1]] == RANKED[1:2]
+    assert "Leave them out" in run("amr augment --oversample --keep-concepts", GRAPHS).error
 
 
 def test_oversampling_repeats_the_sentence(augment):

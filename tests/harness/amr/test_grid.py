@@ -183,6 +183,39 @@ def test_a_file_gives_an_arm_for_all_its_paraphrases_and_one_for_the_filters_cho
 
 
 @pytest.mark.slow
+def test_files_give_the_paraphrases_that_keep_concepts_and_the_further_references(run, write, t5, tmp_path, specs):
+    write("mine.json", json.dumps({"example.2": ["Dormiu o gato.", "O felino dormiu."]}))
+    rows = [
+        {"id": "0", "split": "test", "paraphrases": ["Comprou o gato.", "O felino dormiu.", "O gato dormiu."]},
+        {"id": "2", "split": "train", "paraphrases": ["De outro grafo."]},
+    ]
+    write("more.jsonl", rows)
+    more = """
+        [strategies.file]
+        path = "mine.json"
+        min = 0
+        keep_concepts = true
+        [multi_reference]
+        path = "more.jsonl"
+    """
+    outcome = run("amr run -o out", small_grid(tmp_path, t5, more, updates=1))
+    assert outcome.status == 0, outcome.err
+    assert [{text for _, text in spec.train} - set(SENTENCES) for spec in specs] == [set(), {"Dormiu o gato ."}]
+    extended = GraphReader()("out/report/corpora/multi-reference-test.txt")
+    assert [graph.paraphrases for graph in extended] == [("Comprou o gato .",), (), ()]
+    (baseline, _) = json.loads((tmp_path / "out/report/scores.json").read_text(encoding="utf-8"))["arms"]
+    assert "nrefs:1|" in baseline["scores"]["test"]["bleu"]["signature"]
+    assert "nrefs:1-2|" in baseline["scores"]["multi-reference test"]["bleu"]["signature"]
+
+
+def test_the_grid_of_the_papers_schedule_has_its_settings_and_shares_its_pretraining():
+    schedule, taught = (read_plan(str(ROOT / f"experiments/amr/{name}.toml")) for name in ("schedule", "taught"))
+    assert schedule.pretraining == taught.pretraining
+    assert schedule.training.planned_updates(6 * 32) == 6 * 12
+    assert (schedule.training.patience, len(schedule.seeds), schedule.uses_filter) == (4, 3, False)
+
+
+@pytest.mark.slow
 def test_an_english_corpus_runs(run, t5, tmp_path, specs):
     path = small_grid(tmp_path, t5, top='lang = "en"\nseeds = 1')
     text = path.read_text(encoding="utf-8").replace("updates = 12", "updates = 1")
@@ -226,6 +259,8 @@ def test_the_recorded_grids_read(path):
         ("[strategies.oversampling]\ncriteria = 'bleu'", 2, "no use for criteria"),
         ("[strategies.parsing]", 1, "text is missing"),
         ("[multi_reference]\nstrategy = 'direct'", 2, "Unknown paraphrasing strategy"),
+        ("[multi_reference]\ncount = 2", 1, "either a strategy or the path"),
+        ("[strategies.oversampling]\nkeep_concepts = true", 2, "no use for keep_concepts"),
         ("normalize = 'upper'", 1, "Unknown normalisation"),
         ("[grid]\ncounts = []", 2, "counts is empty"),
         ("[strategies.back-translation]\n\npivot = 'pt'", 3, "own language"),

@@ -73,7 +73,7 @@ def test_what_is_unknown_ambiguous_or_held_out_is_left_out_and_named(augment, ro
 def test_a_split_or_a_source_settles_an_id_that_the_test_set_has_too(augment, content):
     told, kept = augment("p.csv", content)
     assert kept == {"Rio": ("riacho",)}
-    assert "Left out 1 paraphrase of dev and test texts" in told
+    assert f"Left out 1 paraphrase of {'another split' if 'split' in content else 'dev and test texts'}" in told
 
 
 def test_min_keeps_the_filters_choice(augment, graded):
@@ -82,8 +82,8 @@ def test_min_keeps_the_filters_choice(augment, graded):
 
 
 def test_refusals(augment):
-    assert "has no paraphrase of a training text" in augment("p.csv", "id,paraphrase\n" + "other,astro\n" * 5)[0]
+    assert "has no paraphrase that can be used" in augment("p.csv", "id,paraphrase\n" + "other,astro\n" * 5)[0]
     assert "p.json, at c: the paraphrases of c" in augment("p.json", '{"a": ["astro"],\n"c": [1]}')[0]
-    assert "has no paraphrase of a training text" in augment("p.csv", "id,paraphrase\na,\n")[0]
+    assert "has no paraphrase that can be used" in augment("p.csv", "id,paraphrase\na,\n")[0]
     assert "header" in augment("p.txt", "a\tastro\n" * 5)[0]
     assert "higher is better" in augment("p.csv", "id,paraphrase\na,astro\n", "--by ter --min 3")[0]

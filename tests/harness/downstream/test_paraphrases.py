@@ -43,7 +43,7 @@ def test_rows_that_do_not_match_the_pool_are_refused_with_the_cause(read, split)
     rows = [{"source": text, "prediction": f"so {text}"} for text in split.sources]
     for content, told in [
         ([*rows, {"source": "a stranger", "prediction": "x"}], "line 61: the source 'a stranger' is not in the pool"),
-        ([{"source": split.test[0].text, "prediction": "x"}], "no paraphrase of a training text"),
+        ([{"source": split.test[0].text, "prediction": "x"}], "no paraphrase that can be used"),
         ([{"prediction": "x"}], "no source column"),
     ]:
         with pytest.raises(InputError, match=told):
