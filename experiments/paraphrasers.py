@@ -1,7 +1,6 @@
 """Fine-tunes a paraphraser into runs/paraphrasers/: `python -m experiments.paraphrasers NAME [FLAG...]`.
 
 quora          t5-small on Quora's duplicate questions, none of them from a test set
-tatoeba        t5-small on Tatoeba's Portuguese paraphrases
 tapaco FILE    PTT5 on TaPaCo's pt.txt, as in the AMR paper
 
 Further flags, such as --precision bf16, go to `paraeval train-paraphraser`.
@@ -34,8 +33,6 @@ def main() -> None:
     match sys.argv[1:]:
         case ["quora", *flags]:
             pairs, usual = corpora.quora_training(), f"{_SMALL} --epochs 1"
-        case ["tatoeba", *flags]:
-            pairs, usual = corpora.tatoeba(), f"{_SMALL} --epochs 3 --both-ways --lang pt"
         case ["tapaco", path, *flags]:
             pairs, usual = list(tapaco(path)), "--both-ways --lang pt"
         case _:
