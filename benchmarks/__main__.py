@@ -14,7 +14,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.cases import Case, cases
+from benchmarks.cases import LEFT_OUT, Case, cases
+from benchmarks.peers import PEERS
+from benchmarks.texts import KINDS
 from benchmarks.timing import Call, Load, Process, Timing
 
 _HEADER = ("Work", "Way", "Texts", "Items", "Seconds", "Peak MB", "Peer", "Its seconds", "Ratio", "Scores")
@@ -60,14 +62,16 @@ def _agreement(ours: Timing, theirs: Timing, tolerance: float | None) -> str:
     return "equal" if gap < 1e-9 else f"within {gap:.1g}"
 
 
-def rows(case: Case, length: str, sizes: Sequence[int], budget: float) -> Iterator[list[str]]:
-    loads = [Load(length, size, case.variants) for size in sorted(set(sizes))]
+def rows(case: Case, kind: str, sizes: Sequence[int], budget: float) -> Iterator[list[str]]:
+    loads = [Load(kind, size, case.variants) for size in sorted(set(sizes))]
+    peer = PEERS.get(case.against or "")
     peer_timings = _timings(case.peer, loads, budget) if case.peer else [""] * len(loads)
     for load, ours, theirs in zip(loads, _timings(case.ours, loads, budget), peer_timings, strict=True):
         peak = f"{ours.peak / 1e6:,.0f}" if isinstance(ours, Timing) and ours.peak else ""
-        row = [case.name, case.way, length, f"{load.size:,}", _seconds(ours), peak, case.peer_name, _seconds(theirs)]
-        if isinstance(ours, Timing) and isinstance(theirs, Timing):
-            yield [*row, _figure(theirs.seconds / ours.seconds), _agreement(ours, theirs, case.tolerance)]
+        items = f"{load.size:,} × {load.variants}" if load.variants else f"{load.size:,}"
+        row = [case.name, case.way, kind, items, _seconds(ours), peak, peer.title if peer else "", _seconds(theirs)]
+        if peer and isinstance(ours, Timing) and isinstance(theirs, Timing):
+            yield [*row, _figure(theirs.seconds / ours.seconds), _agreement(ours, theirs, peer.tolerance)]
         else:
             yield [*row, "", ""]
 
@@ -81,9 +85,10 @@ def _parser(known: Sequence[Case]) -> argparse.ArgumentParser:
     names = {group: dict.fromkeys(case.name for case in known if case.group == group) for group in groups}
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.epilog = " ".join(f"{group}: {', '.join(names[group])}." for group in groups)
+    parser.epilog += "".join(f" Left out, since {reason}: {', '.join(names)}." for reason, names in LEFT_OUT.items())
     parser.add_argument("names", nargs="*", default=["*"], metavar="NAME", help="rows, groups or globs; all by default")
     parser.add_argument("--sizes", nargs="+", type=int, metavar="N", help="numbers of items, in place of a row's own")
-    parser.add_argument("--texts", choices=("short", "long"), help="only sentences, or only paragraphs")
+    parser.add_argument("--texts", nargs="+", choices=KINDS, default=KINDS, help="short is sentences, long paragraphs")
     parser.add_argument("--way", choices=("command", "python"), help="only whole processes, or only warm calls")
     parser.add_argument("--budget", type=float, default=60, help="skip a run projected to take more seconds (60)")
     return parser
@@ -112,8 +117,8 @@ def main() -> None:
     print("|:--|:--|:--|--:|--:|--:|:--|--:|--:|:--|")
     disagreed = False
     for case in [case for case in chosen if asked.way in (None, case.way)]:
-        for length in [length for length in case.lengths if asked.texts in (None, length)]:
-            for row in rows(case, length, asked.sizes or case.sizes, asked.budget):
+        for kind in [kind for kind in case.kinds if kind in asked.texts]:
+            for row in rows(case, kind, asked.sizes or case.sizes, asked.budget):
                 _print_row(row)
                 disagreed |= _DISAGREE in row[-1]
     sys.exit(disagreed)

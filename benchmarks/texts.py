@@ -1,4 +1,4 @@
-"""The texts that are timed, and the files that commands read them from."""
+"""What is timed: any number of distinct pairs of sentences, paragraphs, parse trees or AMR graphs."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import functools
 import json
 import random
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.peers import Sample
@@ -49,7 +50,7 @@ def _pool(length: str) -> tuple[list[tuple[str, str]], list[str]]:
     return list(rewrites.items()), sorted(set(re.findall(r"\b[a-z]{3,}\b", " ".join(rewrites))))
 
 
-def _pair(length: str, index: int) -> tuple[str, str]:
+def _text_pair(length: str, index: int) -> tuple[str, str]:
     """Once the real pairs run out, they come again with a new word in each sentence, so that no cache can help."""
     pairs, words = _pool(length)
     lap, place = divmod(index, len(pairs))
@@ -60,8 +61,50 @@ def _pair(length: str, index: int) -> tuple[str, str]:
     return _SENTENCE_END.sub(word, source), _SENTENCE_END.sub(word, rewrite)
 
 
-def _variant(text: str, chance: random.Random) -> str:
-    """The text with about one word in six moved."""
+@functools.cache
+def _trees(name: str) -> list[str]:
+    return _read(f"quora/parses/{name}.parses").splitlines()
+
+
+def _tree_pair(sentences: int, index: int) -> tuple[str, str]:
+    """The parses of some of Quora's questions under one root, and those of as many others."""
+    chance = random.Random(index)
+
+    def joined(name: str) -> str:
+        parts = [tree.strip().removeprefix("(ROOT")[:-1] for tree in chance.choices(_trees(name), k=sentences)]
+        return f"(ROOT{''.join(parts)})"
+
+    return joined("ref"), joined("tgt")
+
+
+@functools.cache
+def graphs() -> list[str]:
+    """The Little Prince's, each on one line."""
+    text = re.sub(r"(?m)^#.*\n", "", _read("little-prince/amr-bank-struct-v1.6-training.txt"))
+    return [" ".join(block.split()) for block in text.split("\n\n") if block.strip()]
+
+
+def _graph_pair(index: int) -> tuple[str, str]:
+    """A graph, and a parse that has a third of its concepts and arguments wrong."""
+    chance = random.Random(index)
+    gold = chance.choice(graphs())
+    parse = re.sub(r"/ [\w-]+", lambda concept: chance.choice([concept[0], concept[0], "/ thing"]), gold)
+    return gold, re.sub(r":ARG\d", lambda role: chance.choice([role[0], role[0], ":ARG5"]), parse)
+
+
+KINDS: dict[str, Callable[[int], tuple[str, str]]] = {
+    "short": functools.partial(_text_pair, "short"),
+    "long": functools.partial(_text_pair, "long"),
+    "trees": functools.partial(_tree_pair, 1),
+    "long-trees": functools.partial(_tree_pair, 5),
+    "graphs": _graph_pair,
+}
+
+
+def _variant(kind: str, text: str, chance: random.Random) -> str:
+    """The text with about one word in six moved, or just another tree or graph."""
+    if kind not in ("short", "long"):
+        return KINDS[kind](chance.getrandbits(32))[1]
     words = text.split()
     for _ in range(1 + len(words) // 6):
         word = words.pop(chance.randrange(len(words)))
@@ -69,11 +112,11 @@ def _variant(text: str, chance: random.Random) -> str:
     return " ".join(words)
 
 
-def sample(length: str, size: int, *, variants: int = 0, draw: int = 0) -> Sample:
-    """`size` pairs of `short` or `long` texts. Each draw has other pairs."""
-    pairs = [_pair(length, index) for index in range(draw * size, (draw + 1) * size)]
+def sample(kind: str, size: int, *, variants: int = 0, draw: int = 0) -> Sample:
+    """`size` pairs of one of the `KINDS`. Each draw has other pairs."""
+    pairs = list(map(KINDS[kind], range(draw * size, (draw + 1) * size)))
     sources = [source for source, _ in pairs]
     predictions = [prediction for _, prediction in pairs]
     chance = random.Random(draw)
-    groups = [[_variant(text, chance) for _ in range(variants)] for text in predictions]
+    groups = [[_variant(kind, text, chance) for _ in range(variants)] for text in predictions]
     return Sample(sources, predictions, groups)

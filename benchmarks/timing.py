@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import multiprocessing
 import statistics
 import subprocess
@@ -12,7 +11,7 @@ import tempfile
 import threading
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,11 +19,11 @@ from pathlib import Path
 import psutil
 
 from benchmarks import files, texts
-from benchmarks.peers import Sample
+from benchmarks.peers import Sample, Scores
 
-Scores = Sequence[float]
 _ENOUGH_SECONDS = 1.5
 """Work is repeated until it has taken this long, and the median time counts."""
+_WARM_UP_ITEMS = 60
 _warm: set[Process] = set()
 
 
@@ -32,16 +31,16 @@ _warm: set[Process] = set()
 class Load:
     """How much text: the arguments of `texts.sample`."""
 
-    length: str
+    kind: str
     size: int
     variants: int = 0
 
     def sample(self, draw: int = 0) -> Sample:
-        return texts.sample(self.length, self.size, variants=self.variants, draw=draw)
+        return texts.sample(self.kind, self.size, variants=self.variants, draw=draw)
 
     def warm_up(self) -> Sample:
         """A few other texts, so that downloads, compilation and the first reading of a model are not timed."""
-        return texts.sample("short", min(self.size, 30), variants=self.variants, draw=1_000_000)
+        return texts.sample(self.kind, min(self.size, _WARM_UP_ITEMS), variants=self.variants, draw=1_000_000)
 
 
 @dataclass(frozen=True)
@@ -60,15 +59,13 @@ class Process:
     Attributes:
         read: Finds the scores in what it prints.
         before: Commands that prepare its folder, and are not timed.
+        inputs: Files that it reads, though its arguments do not name them.
     """
 
     arguments: str
-    read: Callable[[str], Scores] = lambda output: ()
+    read: Callable[[str], Scores] | None = None
     before: tuple[str, ...] = ()
-
-    @classmethod
-    def of(cls, peer: Callable[[Sample], Scores]) -> Process:
-        return cls(f"benchmarks.peers {peer.__name__} sample.json", json.loads)
+    inputs: tuple[str, ...] = ()
 
     def time(self, load: Load) -> Timing:
         if self not in _warm:
@@ -83,9 +80,10 @@ class Process:
     def _run_on(self, sample: Sample) -> Timing:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            files.lay_out(folder, " ".join([*self.before, self.arguments]).split(), sample)
             for arguments in self.before:
+                files.lay_out(folder, arguments.split(), sample)
                 Process(arguments)._run_in(folder)
+            files.lay_out(folder, [*self.arguments.split(), *self.inputs], sample)
             return self._run_in(folder)
 
     def _run_in(self, folder: Path) -> Timing:
@@ -106,8 +104,8 @@ class Process:
         seconds = time.perf_counter() - start
         ended.set()
         if run.returncode:
-            raise SystemExit(f"{self.arguments} failed:\n{errors}")
-        return Timing(seconds, self.read(output), peak)
+            raise SystemExit(f"{self.arguments} failed:\n{errors or output}")
+        return Timing(seconds, self.read(output) if self.read else (), peak)
 
 
 @dataclass(frozen=True)
