@@ -184,7 +184,7 @@ def _commands() -> Iterator[Case]:
     for ours in (_command("filter rows.csv --by bleu --top 3", _read_mean_score), _call(_best_three)):
         yield case("filter-top", ours, "best-three", variants=10)
     for ours in (_command("filter rivals.csv --by bleu --max-overlap 80"), _call(_unlike_each_other)):
-        yield case("filter-max-overlap", ours)
+        yield case("filter-max-overlap", ours, sizes=(1, 100, 5000))  # The most that one source may have.
     for ours in (
         _command("correlate ratings.csv -m edit-distance --format json", _read_correlations),
         _call(_correlate),

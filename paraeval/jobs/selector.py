@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import collections
-import functools
 import itertools
 import math
 import operator
 import re
+from array import array
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
 from paraeval.core.corpus import MAX_CHARACTERS, Corpus, Item
@@ -39,6 +41,7 @@ _LABEL_COLUMN = re.compile(
     re.IGNORECASE,
 )
 _ROUNDING = 1e-9
+_COMPARED_AT_ONCE = 128
 _NO_FINDINGS = Findings()
 _PROBLEMS = frozenset({Reason.EMPTY, Reason.COPY})
 
@@ -341,25 +344,41 @@ def _keep_one(equals: Sequence[Candidate], rules: Rules) -> None:
 
 
 def _reject_surplus(best_first: Sequence[Candidate], rules: Rules) -> None:
-    kept: list[Candidate] = []
+    twins = itertools.repeat(None) if rules.max_overlap is None else _twins(best_first, rules.max_overlap)
+    kept = 0
     for candidate in best_first:
-        if len(kept) == rules.top:
+        if kept == rules.top:
             candidate.reject(Reason.BEYOND_TOP)
-        elif rules.max_overlap is not None and (twin := _too_near(candidate, kept, rules.max_overlap)):
+        elif twin := next(twins):
             candidate.reject(Reason.OVERLAP, twin.text)
         else:
-            kept.append(candidate)
+            kept += 1
 
 
-def _too_near(candidate: Candidate, kept: Sequence[Candidate], limit: float) -> Candidate | None:
-    """Indel similarity over words is ROUGE-L's F1. No one means 0.8 of 100, so a limit up to 1 is a share already."""
+def _twins(best_first: Sequence[Candidate], limit: float) -> Iterator[Candidate | None]:
+    """For each candidate, the first one before it that it overlaps by more than `limit`, of those that have no twin.
+
+    Indel similarity over words is ROUGE-L's F1. No one means 0.8 of 100, so a limit up to 1 is a share already.
+    """
     share = limit if limit <= 1 else limit / 100
-    for other in kept:
-        if Indel.normalized_similarity(_words(candidate.text), _words(other.text)) > share + _ROUNDING:
-            return other
-    return None
-
-
-@functools.lru_cache(maxsize=1 << 13)
-def _words(text: str) -> list[str]:
-    return words(canonical(text))
+    numbers: dict[str, int] = collections.defaultdict(itertools.count().__next__)
+    earlier: list[Candidate] = []
+    earlier_words: list[array[int]] = []
+    for start in range(0, len(best_first), _COMPARED_AT_ONCE):
+        block = best_first[start : start + _COMPARED_AT_ONCE]
+        block_words = [array("L", [numbers[word] for word in words(canonical(each.text))]) for each in block]
+        others = [*earlier, *block]
+        overlaps = process.cdist(
+            block_words,
+            earlier_words + block_words,
+            scorer=Indel.normalized_similarity,
+            score_cutoff=share,
+            dtype=np.float64,
+        )
+        is_kept = np.arange(len(others)) < len(earlier)
+        for place, too_near in enumerate(overlaps > share + _ROUNDING, len(earlier)):
+            twins = np.flatnonzero(too_near & is_kept)
+            is_kept[place] = not len(twins)
+            yield others[twins[0]] if len(twins) else None
+        earlier = list(itertools.compress(others, is_kept))
+        earlier_words = list(itertools.compress(earlier_words + block_words, is_kept))

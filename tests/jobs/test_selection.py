@@ -3,10 +3,12 @@ import gzip
 import io
 import itertools
 import json
+import random
 
 import pytest
 import sacrebleu
 from hypothesis import given, strategies
+from rouge_score.rouge_scorer import RougeScorer
 
 import paraeval
 from paraeval.core.corpus import MAX_CHARACTERS
@@ -129,6 +131,20 @@ def test_overlap_is_with_every_kept_one_and_passes_at_the_limit(kept):
     candidates = ["a b c d e", "v w x y z", "a b c d f"]  # The last has ROUGE-L 80 with the first.
     assert kept(candidates, "--max-overlap 79") == candidates[:2]
     assert kept(candidates, "--max-overlap 80") == kept(candidates, "--max-overlap 1") == candidates
+
+
+@pytest.mark.parametrize("limit", [0, 55, 75])
+def test_overlap_names_the_best_kept_twin_among_hundreds(limit):
+    chance = random.Random(limit)
+    texts = {" ".join(chance.choices("bcdefghjk", k=chance.randint(3, 8))): None for _ in range(270)}
+    group = [Candidate(index, text, score=-index) for index, text in enumerate(texts)]
+    Selector("jaccard", Rules(max_overlap=limit), Setup()).rank(SOURCE, group)
+    rouge = RougeScorer(["rougeL"]).score
+    kept = []
+    for candidate in group:
+        twins = (text for text in kept if 100 * rouge(text, candidate.text)["rougeL"].fmeasure > limit + 1e-6)
+        assert candidate.detail == next(twins, "")
+        kept += [] if candidate.reason else [candidate.text]
 
 
 def test_a_rejected_candidate_hides_no_other_number(kept):
