@@ -267,9 +267,9 @@ def _lead(text: str) -> tuple[str, float]:
 
 @functools.cache
 def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+    from paraeval.text.identifier import new_identifier
 
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
+    identifier = new_identifier()
     # The codes of three letters are dialects and creoles.
     identifier.set_languages([code for code in identifier.labels if len(code) == 2 and code not in _LOOKALIKES])
     return identifier

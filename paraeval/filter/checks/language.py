@@ -189,8 +189,8 @@ def _likeliest(text: str, rather_than: str) -> tuple[str, float]:
 
 @functools.cache
 def _identifier() -> Any:
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+    from paraeval.text.identifier import new_identifier
 
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE)
+    identifier = new_identifier()
     identifier.set_languages(_CANDIDATES)
     return identifier
