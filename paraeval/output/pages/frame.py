@@ -18,6 +18,7 @@ from paraeval.text.languages import detect_language, is_plainly_english, looks_e
 _SCRIPTS = {"Hans": ["Han"], "Hant": ["Han"], "Jpan": ["Han", "Hiragana", "Katakana"], "Kore": ["Hangul"]}
 _NON_LATIN_WORD = regex.compile(r"(?V1)[\p{L}--\p{Latin}--\p{Common}][\p{L}\p{M}--\p{Latin}]+")
 _LOWER_CASE_WORD = regex.compile(r"(?<!\S)[a-z]+\b")
+_SAMPLED_CHARACTERS = 250  # About so many, in words from all over a text, are enough to see that it is English.
 
 
 class Writing(NamedTuple):
@@ -71,7 +72,8 @@ def writing_of(text: str, expected: str) -> Writing:
     >>> writing_of("iPhone 15 Pro هاتف جيد", "ar"), writing_of("Sorry, I cannot do that.", "ar")
     (Writing(lang='ar', dir='rtl'), Writing(lang='en', dir='ltr'))
     """
-    if is_plainly_english([text]):
+    step = 1 + len(text) // _SAMPLED_CHARACTERS
+    if is_plainly_english([" ".join(text.split()[::step])]):
         return Writing("en")
     script = _script_of(expected)
     if script and (letter := script.search(text)):
