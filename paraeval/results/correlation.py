@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from paraeval.core.arrays import Array
 from paraeval.results.resampling import Resampling, percentiles
 
 KINDS = ("pearson", "spearman", "kendall")
+_WEIGHTS_AT_ONCE = 1 << 19
+_FEWEST_RESAMPLES_AT_ONCE = 8
 
 
 @dataclass(frozen=True)
@@ -24,24 +26,81 @@ class Correlation:
 
 def coefficients(scores: Array, ratings: Array) -> Array:
     """Pearson's r, Spearman's rho and Kendall's tau-b."""
-    from scipy import stats
-
-    if len(scores) < 2 or not np.ptp(scores) or not np.ptp(ratings):
+    if len(scores) < 2:
         return np.full(len(KINDS), np.nan)
-    ranked = np.corrcoef(stats.rankdata(scores), stats.rankdata(ratings))[0, 1]
-    return np.array([np.corrcoef(scores, ratings)[0, 1], ranked, stats.kendalltau(scores, ratings).statistic])
+    return _weighted_coefficients(scores, ratings, np.ones((len(scores), 1)))[0]
+
+
+def _weighted_coefficients(scores: Array, ratings: Array, weights: Array) -> Array:
+    """A row of them for each column of `weights`, which says how often a resample has each pair.
+
+    SciPy takes no weights, so it would sort every resample anew.
+    """
+    one, other = _Ranked.of(scores, weights), _Ranked.of(ratings, weights)
+    untied = np.sqrt(one.untied * other.untied)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        pearson = _pearson(scores[:, None], ratings[:, None], weights)
+        spearman = _pearson(one.ranks, other.ranks, weights)
+        kendall = _concordance(one.levels, other.levels, weights) / untied
+    return np.where(untied > 0, np.clip([pearson, spearman, kendall], -1, 1), np.nan).T
+
+
+class _Ranked(NamedTuple):
+    levels: Array
+    """Each value's place among the distinct values."""
+    ranks: Array
+    """Each value's rank in each resample. Equal values share the mean of theirs."""
+    untied: Array
+    """How many pairs of values differ in each resample."""
+
+    @classmethod
+    def of(cls, values: Array, weights: Array) -> _Ranked:
+        _, levels, counts = np.unique(values, return_inverse=True, return_counts=True)
+        up_to = np.cumsum(weights[np.argsort(levels)], axis=0)[np.cumsum(counts) - 1]
+        tied = np.diff(up_to, axis=0, prepend=0)
+        return cls(levels, (up_to - tied / 2)[levels], (tied * (up_to - tied)).sum(axis=0))
+
+
+def _pearson(one: Array, other: Array, weights: Array) -> Array:
+    def total(first: Array, second: Array) -> Array:
+        return np.asarray(np.einsum("ij,ij,ij->j", weights, first, second))
+
+    one, other = (side - (weights * side).sum(axis=0) / weights.sum(axis=0) for side in (one, other))
+    return np.asarray(total(one, other) / np.sqrt(total(one, one) * total(other, other)))
+
+
+def _concordance(one: Array, other: Array, weights: Array) -> Array:
+    """The concordant less the discordant pairs, each counted at the highest bit in which its `other` levels differ."""
+    one, other = sorted((one, other), key=np.max, reverse=True)
+    width = one.max() + 1
+    balance = np.zeros(weights.shape[1])
+    for bit in range(int(other.max()).bit_length()):
+        is_higher = (other >> bit) % 2 == 1
+        keys = (other >> (bit + 1)) * width + one
+        lower = np.flatnonzero(~is_higher)[np.argsort(keys[~is_higher])]
+        before = np.vstack([np.zeros_like(balance), np.cumsum(weights[lower], axis=0)])
+        own = keys[is_higher]
+        first = own - one[is_higher]
+        start, left, right, end = before[np.searchsorted(keys[lower], [first, own, own + 1, first + width])]
+        balance += (weights[is_higher] * ((left - start) - (end - right))).sum(axis=0)
+    return balance
 
 
 def correlations(scores: Array, ratings: Array, sources: Array, resampling: Resampling) -> dict[str, Correlation]:
     """Over the pairs that have a score. The intervals resample sources, each with all its pairs."""
-    defined = np.flatnonzero(~np.isnan(scores))
-    found = coefficients(scores[defined], ratings[defined])
+    defined = ~np.isnan(scores)
+    scores, ratings = scores[defined], ratings[defined]
+    found = coefficients(scores, ratings)
     if np.isnan(found).any():
         return dict.fromkeys(KINDS, Correlation(None, None))
     distinct, owners = np.unique(sources[defined], return_inverse=True)
-    weights = itertools.chain.from_iterable(resampling.weights(len(distinct)))
-    draws = (np.repeat(defined, times_drawn[owners].astype(int)) for times_drawn in weights)
-    resampled = np.array([coefficients(scores[rows], ratings[rows]) for rows in draws])
+    step = max(_FEWEST_RESAMPLES_AT_ONCE, _WEIGHTS_AT_ONCE // len(scores))
+    blocks = (
+        weights[start : start + step].T[owners]
+        for weights in resampling.weights(len(distinct))
+        for start in range(0, len(weights), step)
+    )
+    resampled = np.vstack([_weighted_coefficients(scores, ratings, block) for block in blocks])
     # A resample repeats pairs, and those ties would move Kendall's whole interval off its estimate.
     resampled = np.clip(resampled - np.nanmedian(resampled, axis=0) + found, -1, 1)
     return {

@@ -10,7 +10,7 @@ from statsmodels.stats.multitest import multipletests
 
 import paraeval
 from experiments.coverage import both_tests, population, simulate
-from paraeval.results.correlation import Correlation, correlations, krippendorff_alpha
+from paraeval.results.correlation import Correlation, _weighted_coefficients, correlations, krippendorff_alpha
 from paraeval.results.resampling import Paired, Resampling, holm
 from tests.support import example, near
 
@@ -111,3 +111,18 @@ def test_without_sources_items_with_the_same_references_are_resampled_together()
 def test_rounding_does_not_break_a_tie():
     """With one source that differs, every swap gives the observed gap or its opposite."""
     assert both_tests(Paired(mean, rows([0, 0]), rows([0, 1 / 3])), Resampling(200))[1] == 1
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_weight_counts_as_so_many_copies_of_a_pair(seed):
+    random = np.random.default_rng(seed)
+    count = random.choice([2, 5, 80])
+    scores, ratings = (1000 + random.integers(random.choice([2, 7, 1000]), size=count) / 10 for _ in range(2))
+    weights = random.multinomial(count, np.full(count, 1 / count), size=4)
+    for times, found in zip(weights, _weighted_coefficients(scores, ratings, weights.T.astype(float)), strict=True):
+        sides = np.repeat([scores, ratings], times, axis=1)
+        if np.ptp(sides, axis=1).all():
+            tests = (stats.pearsonr, stats.spearmanr, stats.kendalltau)
+            assert found == pytest.approx([test(*sides).statistic for test in tests], abs=1e-9)
+        else:
+            assert np.isnan(found).all()
