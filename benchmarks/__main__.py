@@ -8,13 +8,15 @@ from __future__ import annotations
 import argparse
 import fnmatch
 import functools
+import math
 import os
 import platform
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.cases import LEFT_OUT, Case, cases
+from benchmarks.cases import COMPILING, LEFT_OUT, Case, brief_cases, cases
 from benchmarks.peers import PEERS
 from benchmarks.texts import KINDS
 from benchmarks.timing import Call, Load, Process, Timing
@@ -29,10 +31,13 @@ def _time(side: Process | Call, load: Load) -> Timing:
     return side.time(load)
 
 
-def _timings(side: Process | Call, loads: Sequence[Load], budget: float) -> Iterator[Timing | str]:
-    """Each load's timing, or why it was skipped: the line through the last two timings passes over the budget."""
+def _timings(side: Process | Call, loads: Sequence[Load], budget: float, deadline: float) -> Iterator[Timing | str]:
+    """Each load's timing, or why it was skipped. A load's time is projected from the last two."""
     done: list[tuple[int, float]] = []
     for load in loads:
+        if time.monotonic() > deadline:
+            yield "skipped: out of time"
+            continue
         if len(done) > 1:
             (smaller, less), (larger, more) = done[-2:]
             projected = more + (more - less) * (load.size - larger) / (larger - smaller)
@@ -62,11 +67,11 @@ def _agreement(ours: Timing, theirs: Timing, tolerance: float | None) -> str:
     return "equal" if gap < 1e-9 else f"within {gap:.1g}"
 
 
-def rows(case: Case, kind: str, sizes: Sequence[int], budget: float) -> Iterator[list[str]]:
+def rows(case: Case, kind: str, sizes: Sequence[int], budget: float, deadline: float) -> Iterator[list[str]]:
     loads = [Load(kind, size, case.variants) for size in sorted(set(sizes))]
     peer = PEERS.get(case.against or "")
-    peer_timings = _timings(case.peer, loads, budget) if case.peer else [""] * len(loads)
-    for load, ours, theirs in zip(loads, _timings(case.ours, loads, budget), peer_timings, strict=True):
+    peer_timings = _timings(case.peer, loads, budget, deadline) if case.peer else [""] * len(loads)
+    for load, ours, theirs in zip(loads, _timings(case.ours, loads, budget, deadline), peer_timings, strict=True):
         peak = f"{ours.peak / 1e6:,.0f}" if isinstance(ours, Timing) and ours.peak else ""
         items = f"{load.size:,} × {load.variants}" if load.variants else f"{load.size:,}"
         row = [case.name, case.way, kind, items, _seconds(ours), peak, peer.title if peer else "", _seconds(theirs)]
@@ -91,6 +96,10 @@ def _parser(known: Sequence[Case]) -> argparse.ArgumentParser:
     parser.add_argument("--texts", nargs="+", choices=KINDS, default=KINDS, help="short is sentences, long paragraphs")
     parser.add_argument("--way", choices=("command", "python"), help="only whole processes, or only warm calls")
     parser.add_argument("--budget", type=float, default=60, help="skip a run projected to take more seconds (60)")
+    parser.add_argument(
+        "--brief", action="store_true", help="one or two rows for each kind of work, in about 12 minutes"
+    )
+    parser.add_argument("--minutes", type=float, default=math.inf, help="skip the work that has not begun by then")
     return parser
 
 
@@ -99,9 +108,10 @@ def _print_row(cells: Sequence[str]) -> None:
 
 
 def main() -> None:
-    known = cases()
-    parser = _parser(known)
+    parser = _parser(cases())
     asked = parser.parse_args()
+    deadline = time.monotonic() + 60 * asked.minutes
+    known = brief_cases() if asked.brief else cases()
     for pattern in asked.names:
         if not any(_matches(case, pattern) for case in known):
             parser.error(f"No row is named {pattern}. --help lists them.")
@@ -112,13 +122,16 @@ def main() -> None:
     # An ordinary installation has bytecode. Where this one lacks it, each side's warm-up writes it.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
+    if any(case.against != "nli" for case in chosen):
+        COMPILING.time(Load("short", 3000, variants=2))
+
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     _print_row(_HEADER)
     print("|:--|:--|:--|--:|--:|--:|:--|--:|--:|:--|")
     disagreed = False
     for case in [case for case in chosen if asked.way in (None, case.way)]:
         for kind in [kind for kind in case.kinds if kind in asked.texts]:
-            for row in rows(case, kind, asked.sizes or case.sizes, asked.budget):
+            for row in rows(case, kind, asked.sizes or case.sizes, asked.budget, deadline):
                 _print_row(row)
                 disagreed |= _DISAGREE in row[-1]
     sys.exit(disagreed)

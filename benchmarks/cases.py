@@ -241,3 +241,38 @@ def cases() -> list[Case]:
     of_metrics = [case for name in registry.names() if name not in left_out for case in _metric(name)]
     of_metrics.sort(key=lambda case: case.group == "neural", reverse=True)
     return [*_headline(), *_neural_commands(), *of_metrics, *_commands(), *_memory()]
+
+
+COMPILING = _command("score groups.txt -s src.txt -r src.txt --candidates 2 -m bleu,chrf++,ter,rouge-l,group-bleu")
+"""On enough text, this has Numba compile its functions, which it does once for an installation."""
+
+# Names, their way, their texts and their sizes. What a reader can best do without comes last.
+_BRIEF: tuple[tuple[str, str, str, list[int]], ...] = (
+    ("million-filter-csv", "command", "short", [100_000]),
+    ("bleu", "command", "short", [1, 100, 10_000]),
+    ("chrf++ ter meteor rouge-l edit-distance group-bleu", "python", "short", [10_000]),
+    ("bleu chrf++ rouge-l", "python", "long", [1000]),
+    ("ter", "python", "long", [100]),
+    ("relevance sbert pds", "python", "short", [100]),
+    ("reward", "python", "short", [8, 64]),
+    ("compare-ten filter-top correlate report", "command", "short", [10_000]),
+    ("filter-max-overlap", "command", "short", [5000]),
+    ("st-edit", "command", "trees", [1000]),
+    ("smatch", "python", "graphs", [1000]),
+    ("chrf++ ter rouge-l meteor", "python", "short", [1]),
+    ("relevance", "command", "short", [1]),
+    ("reward-fast", "python", "short", [8, 64]),
+    ("relevance sbert", "python", "long", [20]),
+    ("million-score-csv", "command", "short", [100_000]),
+)
+
+
+def brief_cases() -> list[Case]:
+    """The headline, and then each kind of work at the sizes that tell most."""
+    known = {(case.name, case.way): case for case in cases()}
+    chosen = (
+        replace(known[name, way], kinds=(kind,), sizes=tuple(sizes))
+        for names, way, kind, sizes in _BRIEF
+        for name in names.split()
+    )
+    return [*_headline(), *chosen]

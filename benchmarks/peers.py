@@ -55,7 +55,8 @@ def _bleuscore(sample: Sample) -> Scores:
     import bleuscore
 
     references = [[source] for source in sample.sources]
-    return [100 * bleuscore.compute(references=references, predictions=sample.predictions, max_order=4)["bleu"]]
+    found: Any = bleuscore.compute(references=references, predictions=sample.predictions, max_order=4)
+    return [100 * found["bleu"]]
 
 
 def _sentence_bleu(sample: Sample) -> Scores:

@@ -21,9 +21,9 @@ import psutil
 from benchmarks import files, texts
 from benchmarks.peers import Sample, Scores
 
-_ENOUGH_SECONDS = 1.5
+_ENOUGH_SECONDS = 1.0
 """Work is repeated until it has taken this long, and the median time counts."""
-_WARM_UP_ITEMS = 60
+_WARM_UP_ITEMS = 8
 _warm: set[Process] = set()
 
 
@@ -39,7 +39,7 @@ class Load:
         return texts.sample(self.kind, self.size, variants=self.variants, draw=draw)
 
     def warm_up(self) -> Sample:
-        """A few other texts, so that downloads, compilation and the first reading of a model are not timed."""
+        """A few other texts, so that downloads and the first reading of a model are not timed."""
         return texts.sample(self.kind, min(self.size, _WARM_UP_ITEMS), variants=self.variants, draw=1_000_000)
 
 
@@ -128,4 +128,4 @@ class Call:
             start = time.perf_counter()
             scores = self.work(sample)
             runs.append(Timing(time.perf_counter() - start, scores))
-        return Timing(statistics.median(run.seconds for run in runs), runs[0].scores)
+        return Timing(statistics.median_low(run.seconds for run in runs), runs[0].scores)
