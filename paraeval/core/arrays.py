@@ -1,7 +1,9 @@
-"""The array type, and the few idioms for runs of consecutive rows."""
+"""The array type, the few idioms for runs of consecutive rows, and the limit on NumPy's threads."""
 
 from __future__ import annotations
 
+import functools
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
@@ -32,3 +34,16 @@ def first_best(scores: Array, sizes: Array) -> Array:
     starts = starts_of(sizes)
     is_best = scores == np.repeat(np.maximum.reduceat(scores, starts), sizes)
     return np.minimum.reduceat(np.where(is_best, np.arange(len(scores)), len(scores)), starts)
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For small matrix products between other work. After each one, OpenBLAS's threads would spin on every core."""
+    return _numpys_blas().limit(limits=1)  # type: ignore[no-any-return]
+
+
+@functools.cache
+def _numpys_blas() -> Any:
+    """Only the copy in NumPy's wheels, since any other may be the one that torch runs models with."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(prefix="libscipy_openblas")

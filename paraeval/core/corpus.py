@@ -11,6 +11,7 @@ import functools
 import itertools
 import math
 import operator
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -26,6 +27,8 @@ MAX_CHARACTERS = 150_000
 MAX_GROUP = 5_000
 _SAMPLED_ITEMS = 1000
 _PAIR_OVERHEAD = 10
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_ONE = np.ones(1, np.int32)
 
 _Value = TypeVar("_Value")
 _allows_any_length = contextvars.ContextVar("allows_any_length", default=False)
@@ -64,21 +67,40 @@ class Item(NamedTuple):
         return self._replace(predictions=tuple(self.predictions[at] for at in positions), parses=parses)
 
 
+class Span(NamedTuple):
+    """The fewest and the most texts that an item has on one side."""
+
+    fewest: int
+    most: int
+
+    def __str__(self) -> str:
+        return str(self.most) if self.fewest == self.most else f"{self.fewest}-{self.most}"
+
+    def including(self, other: Span) -> Span:
+        return Span(min(self.fewest, other.fewest), max(self.most, other.most))
+
+
 class TextLists(Sequence[tuple[str, ...]]):
     """Some texts for each item, end to end in one list. Without `sizes`, each item has one."""
 
     def __init__(self, texts: list[str], sizes: Sequence[int] | None = None) -> None:
         self.texts = texts
         self.are_single = sizes is None or sizes.count(1) == len(sizes)
-        self.sizes = np.full(len(texts), 1) if self.are_single else np.array(sizes, np.int64)
-        self._bounds = range(len(texts) + 1) if self.are_single else list(itertools.accumulate(sizes or (), initial=0))
+        if sizes is None or self.are_single:
+            self.span = Span(1, 1)
+            self.sizes = _ONE.repeat(len(texts))
+            self._bounds: Sequence[int] = range(len(texts) + 1)
+        else:
+            self.span = Span(min(sizes), max(sizes))
+            self.sizes = np.array(sizes, np.int32)
+            self._bounds = list(itertools.accumulate(sizes, initial=0))
 
     @classmethod
     def of(cls, lists: Sequence[Sequence[str]]) -> TextLists:
         return cls(list(itertools.chain.from_iterable(lists)), list(map(len, lists)))
 
     def __len__(self) -> int:
-        return len(self.sizes)
+        return len(self._bounds) - 1
 
     def __iter__(self) -> Iterator[tuple[str, ...]]:
         if self.are_single:
@@ -98,12 +120,11 @@ class TextLists(Sequence[tuple[str, ...]]):
     def item_of(self, text: int) -> int:
         return bisect.bisect(self._bounds, text) - 1
 
-    def sums(self, measure: Callable[[str], int]) -> Array:
-        """For each item, the sum of this measure over its texts."""
-        measures = np.fromiter(map(measure, self.texts), np.int64, len(self.texts))
-        if self.are_single:
-            return measures
-        return np.diff(np.concatenate([[0], measures.cumsum()])[self._bounds])
+    @functools.cached_property
+    def lengths(self) -> Array:
+        """Each item's number of characters."""
+        lengths = np.fromiter(map(len, self.texts), np.int64, len(self.texts))
+        return lengths if self.are_single else np.diff(np.concatenate([[0], lengths.cumsum()])[self._bounds])
 
 
 @dataclass(eq=False)
@@ -144,20 +165,63 @@ class Items(Sequence[Item]):
 
     def weights(self) -> Array:
         """The memory that scoring each item takes, in characters."""
-        characters = self.predictions.sums(len) + self.references.sums(len)
+        characters = self.predictions.lengths + self.references.lengths
         if any(self.sources):
             characters += [len(source or "") for source in self.sources]
         return np.asarray(characters + _PAIR_OVERHEAD * self.predictions.sizes * (1 + self.references.sizes))
 
 
 class Census(NamedTuple):
-    """What one walk over a corpus finds. The arrays have an entry for each item, and `sample` is by item number."""
+    """What one walk over a corpus finds. The arrays have an entry for each item, and `sample` is by item number.
 
+    `empty_predictions` has the number of the item of each, and `blank_sources` those of the items without a source.
+    """
+
+    size: int
     sizes: Array
+    size_span: Span
     reference_counts: Array
-    empty_predictions: Array
-    lacks_source: Array
+    reference_span: Span
+    empty_predictions: Sequence[int]
+    blank_sources: Sequence[int]
     sample: dict[int, Item]
+
+    @classmethod
+    def of(cls, items: Items, first: int, stride: int) -> Census:
+        """Of one batch, whose items are numbered from `first`. Every `stride`th item is in the sample."""
+        predictions = items.predictions
+        numbers = range(first, first + len(items))
+        sampled = slice(-first % stride, None, stride)
+        return cls(
+            len(predictions.texts),
+            predictions.sizes,
+            predictions.span,
+            items.references.sizes,
+            items.references.span,
+            [first + predictions.item_of(text) for text in _blanks(predictions.texts)],
+            [] if items.sources[0] is None else [first + item for item in _blanks(items.sources)],
+            dict(zip(numbers[sampled], items if stride == 1 else items[sampled], strict=True)),
+        )
+
+    @classmethod
+    def joined(cls, parts: Sequence[Census]) -> Census:
+        return cls(
+            sum(part.size for part in parts),
+            np.concatenate([part.sizes for part in parts]),
+            functools.reduce(Span.including, [part.size_span for part in parts]),
+            np.concatenate([part.reference_counts for part in parts]),
+            functools.reduce(Span.including, [part.reference_span for part in parts]),
+            [number for part in parts for number in part.empty_predictions],
+            [number for part in parts for number in part.blank_sources],
+            {number: item for part in parts for number, item in part.sample.items()},
+        )
+
+
+_NO_ITEMS = Census(0, _ONE[:0], Span(0, 0), _ONE[:0], Span(0, 0), (), (), {})
+
+
+def _blanks(texts: Sequence[str | None]) -> list[int]:
+    return [] if all(texts) else [index for index, text in enumerate(texts) if not text]
 
 
 def _argument(side: str, item: int) -> str:
@@ -193,22 +257,19 @@ class Corpus:
     @functools.cached_property
     def census(self) -> Census:
         stride = math.ceil(len(self.items) / _SAMPLED_ITEMS)
-        counts = []
-        sample = {}
+        if isinstance(self.items, Items):
+            return Census.of(self.items, 0, stride)
+        parts = []
         first = 0
-        for items in [self.items] if isinstance(self.items, Items) else map(Items.of, batches_of(self.items)):
-            empty = items.predictions.sums(operator.not_) if not all(items.predictions.texts) else np.zeros(len(items))
-            lacks_source = np.frombuffer(bytes(map(operator.not_, items.sources)), bool)
-            counts.append(np.array([items.predictions.sizes, items.references.sizes, empty, lacks_source], np.int32))
-            sampled = range(-first % stride, len(items), stride)
-            sample.update(zip([first + number for number in sampled], items[sampled.start :: stride], strict=True))
-            first += len(items)
-        return Census(*np.concatenate(counts, axis=1), sample)
+        for batch in filter(None, batches_of(self.items)):
+            parts.append(Census.of(Items.of(batch), first, stride))
+            first += len(batch)
+        return Census.joined(parts) if parts else _NO_ITEMS
 
     @property
     def size(self) -> int:
         """The number of predictions."""
-        return int(self.sizes.sum())
+        return self.census.size
 
     @property
     def sizes(self) -> Array:
@@ -224,7 +285,7 @@ class Corpus:
 
     @property
     def has_references(self) -> bool:
-        return bool(self.reference_counts.any())
+        return self.census.reference_span.most > 0
 
     @functools.cached_property
     def column_names(self) -> list[str]:
@@ -350,6 +411,8 @@ class Corpus:
     def check_limits(self) -> None:
         if not self.items:
             raise InputError(f"{self.name} has no predictions. Give at least one.")
+        if max(self.census.size_span.most, self.census.reference_span.most) <= MAX_GROUP:
+            return
         for side, counts in (("predictions", self.sizes), ("references", self.reference_counts)):
             if counts.max() > MAX_GROUP:
                 raise InputError(
@@ -374,13 +437,21 @@ def any_length() -> Iterator[None]:
 
 def clean_all(texts: Iterable[str], place: Callable[[int], str]) -> list[str]:
     """Texts as every metric sees them: in NFC, without outer spaces. `place` names a text for an error."""
-    stripped = list(map(str.strip, texts))
-    has_long_text = max(map(len, stripped), default=0) > MAX_CHARACTERS
-    numbers = range(len(stripped))
-    to_check = numbers if has_long_text else itertools.compress(numbers, map(operator.not_, map(str.isascii, stripped)))
-    for number in to_check:
-        stripped[number] = _clean(stripped[number], number, place)
-    return stripped
+    return clean_lists(texts, place).texts
+
+
+def clean_lists(texts: Iterable[str], place: Callable[[int], str], sizes: Sequence[int] | None = None) -> TextLists:
+    """`clean_all`, for texts that are shared out among items as `sizes` says."""
+    stripped = TextLists(list(map(str.strip, texts)), sizes)
+    beyond_ascii = " ".join(itertools.filterfalse(str.isascii, stripped.texts))
+    is_clean = unicodedata.is_normalized("NFC", beyond_ascii) and not _SURROGATE.search(beyond_ascii)
+    if is_clean and not np.count_nonzero(stripped.lengths > MAX_CHARACTERS):
+        return stripped
+    cleaned = [
+        text if text.isascii() and len(text) <= MAX_CHARACTERS else _clean(text, number, place)
+        for number, text in enumerate(stripped.texts)
+    ]
+    return TextLists(cleaned, sizes)
 
 
 def clean_rows(rows: Iterable[Sequence[str]], place: Callable[[int], str]) -> list[tuple[str, ...]]:

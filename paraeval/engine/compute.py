@@ -5,6 +5,7 @@ A shard is the unit of work, the same in this process, in another and on a clust
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from paraeval.core.arrays import Array, starts_of
+from paraeval.core.arrays import Array, one_blas_thread, starts_of
 from paraeval.core.corpus import Item, Items
 from paraeval.core.errors import ParaevalError, counted
 from paraeval.engine import cache as caching
@@ -71,11 +72,11 @@ class Job:
             self._cache.save(dict(zip(self._keys(items), stored, strict=True)))
 
     def add(self, rows: Rows) -> None:
-        self._sums += rows.sum(axis=0)
+        self._sums += np.add.reduce(np.asarray(rows))
         self._count += len(rows)
 
     def warnings(self) -> Iterable[str]:
-        sums = Rows.named([*self._sums, self._count], [*self.metric.columns, "predictions"])
+        sums = Rows.named([*self._sums.tolist(), self._count], [*self.metric.columns, "predictions"])
         return self.metric.warnings(sums) if self._count else ()
 
     def _keys(self, items: Sequence[Item]) -> list[bytes]:
@@ -142,6 +143,14 @@ def compute(
     return asked
 
 
+def compute_at_once(jobs: Sequence[Job], items: Items, models: ModelCache) -> dict[Job, Rows]:
+    """`compute` for a few items and jobs with neither a cache nor a basis, which would take longer to plan than do."""
+    (statistics,) = score_shard([ShardPart([job.metric for job in jobs], items)], models)
+    for job, rows in zip(jobs, statistics, strict=True):
+        job.add(rows)
+    return dict(zip(jobs, statistics, strict=True))
+
+
 def _fill(rows: dict[Job, Rows], work: Sequence[_Missing], runner: Runner, progress: Callable[[float], None]) -> None:
     parts = [ShardPart([job.metric for job in missing.jobs], Items.of(missing.items)) for missing in work]
     uses_model = any(metric.uses_model for part in parts for metric in part.metrics)
@@ -206,10 +215,11 @@ def score_shard(shard: Shard, models: ModelCache | None = None) -> Statistics:
 
 def _rows(metric: Metric, batch: Batch) -> Rows:
     """A metric's statistics, checked, and with the names that it declares."""
-    rows = Rows.named(metric.statistics(batch), metric.columns)
+    with one_blas_thread() if metric.uses_model and registry.is_built_in(metric) else contextlib.nullcontext():
+        rows = Rows.named(metric.statistics(batch), metric.columns)
     if rows.ndim != 2 or len(rows) != len(batch.predictions):
         raise ParaevalError(f"{metric.name} must give one row of finite numbers for each prediction. Fix the metric.")
-    if not np.isfinite(rows).all():
+    if np.count_nonzero(np.isfinite(np.asarray(rows))) < rows.size:
         raise ParaevalError(
             f"{metric.name} gave a statistic that is not finite. Fix the metric: "
             "where a score is undefined, pass NaN to mean_rows."
@@ -223,16 +233,13 @@ def _rows(metric: Metric, batch: Batch) -> Rows:
 
 def cut(parts: Sequence[ShardPart], characters: int, workers: int = 1) -> Iterator[Shard]:
     """Cut all systems at the same places, so that what they share falls in one shard."""
-    by_part = [part.items.weights() for part in parts]
-    needed = sum(int(of_part.sum()) for of_part in by_part) / characters
-    if needed <= 1 and workers == 1:
-        yield list(parts)
-        return
-    longest = max(map(len, by_part))
+    longest = max(len(part.items) for part in parts)
     weights = np.zeros(longest)
-    for of_part in by_part:
-        weights[np.arange(len(of_part)) * longest // len(of_part)] += of_part
-    even_share = weights.sum() / max(math.ceil(needed), min(workers, int(needed * _SMALLEST_SHARE)))
+    for part in parts:
+        weights[np.arange(len(part.items)) * longest // len(part.items)] += part.items.weights()
+    needed = weights.sum() / characters
+    rounds = math.ceil(needed / workers)
+    even_share = weights.sum() / max(math.ceil(needed), min(rounds * workers, int(needed * _SMALLEST_SHARE)))
     shard_numbers = starts_of(weights) // even_share
     starts = np.flatnonzero(np.diff(shard_numbers, prepend=-1)).tolist()
     for start, end in itertools.pairwise([*starts, longest]):
@@ -268,6 +275,26 @@ class InProcess(Runner):
 
     def run(self, shards: Sequence[Shard]) -> Iterator[tuple[int, Statistics]]:
         return ((index, score_shard(shard, self._models)) for index, shard in enumerate(shards))
+
+
+class InThreads(Runner):
+    """For metrics whose time goes on compiled code, which lets other threads run."""
+
+    def __init__(self, threads: int) -> None:
+        self._threads = threads
+
+    @property
+    def width(self) -> int:
+        return self._threads
+
+    def run(self, shards: Sequence[Shard]) -> Iterator[tuple[int, Statistics]]:
+        if min(self._threads, len(shards)) == 1:
+            yield from enumerate(map(score_shard, shards))
+            return
+        from concurrent.futures import ThreadPoolExecutor
+
+        with ThreadPoolExecutor(self._threads) as pool:
+            yield from enumerate(pool.map(score_shard, shards))
 
 
 class InWorkers(Runner):

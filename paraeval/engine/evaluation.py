@@ -10,28 +10,29 @@ import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from urllib.parse import quote
 
-import numpy as np
-
-from paraeval.core.arrays import Array
-from paraeval.core.corpus import Corpus, Item, Items
+from paraeval.core.corpus import Corpus, Item, Items, Span
 from paraeval.core.errors import InputError, warn, warn_by_system
 from paraeval.core.settings import Settings
 from paraeval.core.store import Store, count_batches
 from paraeval.engine.cache import Cache
-from paraeval.engine.compute import InProcess, InWorkers, Job, Progress, Runner, compute
+from paraeval.engine.compute import InProcess, InThreads, InWorkers, Job, Progress, Runner, compute, compute_at_once
 from paraeval.metrics import registry
 from paraeval.metrics.base import Metric, score_of
 from paraeval.metrics.batch import MAX_PAIRS
 from paraeval.metrics.rows import Rows
-from paraeval.models.model_cache import ModelCache, choose_device
+from paraeval.models.model_cache import ModelCache, available_cores, choose_device
 from paraeval.readers.diagnostics import diagnose
 from paraeval.results.report import Report, Result, or_none
 from paraeval.results.scored import Scored, finds_problems
 from paraeval.text.languages import with_language
+from paraeval.text.ngrams import uses_kernels
 from paraeval.text.normalize import normalize_corpus
 
 BatchScorer = Callable[[Sequence[Item], int], Report]
 """Scores some items of a corpus. The number says how many of its predictions they stand for, to show progress."""
+_FEW_PREDICTIONS = 8
+# Python's own share of the work leaves nothing for more.
+_MOST_THREADS = 4
 _HOW_TO_GIVE = {
     "source": "sources. Give --source or a source column",
     "references": "references. Give --ref or a reference column",
@@ -179,7 +180,7 @@ class Evaluator:
             for corpus in systems
             for note in diagnose(corpus, lang, sides, scores_blanks=scores_blanks)
         ]
-        if "group" in needed and systems and all(corpus.sizes.max() == 1 for corpus in systems):
+        if "group" in needed and systems and all(corpus.census.size_span.most == 1 for corpus in systems):
             warn("Every item has one prediction, so there is no diversity to measure. Pass --candidates to group them.")
         warn_by_system(notes, len(systems))
 
@@ -202,23 +203,41 @@ class Evaluator:
         basis = self._job(metric.basis, corpus, scored, against_source=against_source) if metric.based_on else None
         return Job(prepared, sign(prepared, corpus, self.settings, against_source=against_source), cache, basis)
 
-    def _compute(self, plan: Mapping[Job, Corpus]) -> dict[Job, Store[Rows]]:
+    def _compute(self, plan: Mapping[Job, Corpus]) -> Mapping[Job, Sequence[Rows]]:
         """Each job's statistics, batch by batch."""
+        lexical = [job for job in plan if not (job.metric.uses_endpoint or job.metric.uses_model)]
+        if len(lexical) == len(plan) and (items := self._few_items(plan)):
+            return {job: [rows] for job, rows in compute_at_once(lexical, items, self.models).items()}
         statistics: dict[Job, Store[Rows]] = {job: Store() for job in plan}
         remote = [job for job in plan if job.metric.uses_endpoint]
-        lexical = [job for job in plan if not (job.metric.uses_endpoint or job.metric.uses_model)]
         neural = [job for job in plan if job.metric.uses_model and not job.metric.uses_endpoint]
         # The server comes first, since a wrong key or address should not wait for the models.
         for jobs in filter(None, (remote, lexical, neural)):
             total = sum({id(plan[job]): plan[job].size for job in jobs}.values())
             done = 0
-            with contextlib.closing(self._runner(jobs[0].metric)) as runner:
+            runner = self._in_threads({job: plan[job] for job in jobs}) or self._runner(jobs[0].metric)
+            with contextlib.closing(runner):
                 for batches in _side_by_side({job: plan[job] for job in jobs}, runner):
                     size = sum(len(items.predictions.texts) for _, items in batches)
                     for job, rows in compute(batches, runner, functools.partial(self._show, done, size, total)).items():
                         statistics[job].add([rows])
                     done += size
         return statistics
+
+    def _few_items(self, plan: Mapping[Job, Corpus]) -> Items | None:
+        """The items that all the jobs score, if they are few and nobody is to watch or share the work."""
+        corpus = next(iter(plan.values()), None)
+        if corpus is None or corpus.size > _FEW_PREDICTIONS or self.progress or self.settings.ray:
+            return None
+        return None if any(job.basis or plan[job] is not corpus for job in plan) else Items.of(corpus.items)
+
+    def _in_threads(self, plan: Mapping[Job, Corpus]) -> Runner | None:
+        """Only for much text that is all in memory, since each thread works on a shard of its own."""
+        if not uses_kernels() or self.settings.ray:
+            return None
+        if not all(registry.suits_threads(job.metric) and count_batches(plan[job].items) == 1 for job in plan):
+            return None
+        return InThreads(self.settings.jobs or min(available_cores(), _MOST_THREADS))
 
     def _show(self, before: int, size: int, total: int, share: float) -> None:
         if self.progress:
@@ -272,7 +291,7 @@ def _lacking(metric: Metric, corpus: Corpus) -> str | None:
     parses = corpus.census.sample[0].parses
     has = {
         "source": corpus.has_sources,
-        "references": corpus.reference_counts.all() if corpus.baseline else corpus.has_references,
+        "references": corpus.census.reference_span.fewest if corpus.baseline else corpus.has_references,
         "group": True,
         "trees": parses,
         "reference-trees": parses and parses.references,
@@ -286,12 +305,14 @@ def _check_needs(metric: Metric, corpus: Corpus, pick: str) -> None:
         raise InputError(f"{metric.name} needs {_HOW_TO_GIVE[need]}.")
     if "references" not in metric.needs:
         return
-    if not corpus.reference_counts.all():
+    if not corpus.census.reference_span.fewest:
         place = corpus.locate("references", int(corpus.reference_counts.argmin()))
         raise InputError(
             f"{place}: this item has no reference, which {metric.name} needs. "
             "Add one, or remove the item from every file."
         )
+    if corpus.census.size_span.most * corpus.census.reference_span.most <= MAX_PAIRS:
+        return
     only_firsts = pick == "first" and "group" not in metric.needs
     pairs = corpus.reference_counts * (1 if only_firsts else corpus.sizes)
     largest = int(pairs.argmax())
@@ -309,26 +330,24 @@ def sign(metric: Metric, corpus: Corpus, settings: Settings, *, against_source: 
     if metric.uses_model:
         fields["precision"] = settings.precision
     if "references" in metric.needs:
-        fields["nrefs"] = 1 if against_source else _span(corpus.reference_counts)
+        fields["nrefs"] = 1 if against_source else corpus.census.reference_span
     if "reference-trees" in metric.needs:
         counts = [len(item.parses.references) if item.parses else 0 for item in corpus.items]
-        fields["nrefs"] = _span(np.array(counts))
+        fields["nrefs"] = Span(min(counts), max(counts))
+    sizes = corpus.census.size_span
     if "group" in metric.needs:
-        fields["group"] = _span(corpus.sizes)
-    elif settings.pick == "first" and corpus.sizes.max() > 1:
+        fields["group"] = sizes
+    elif settings.pick == "first" and sizes.most > 1:
         fields["pick"] = "first"
-    elif settings.pick == "best" and corpus.sizes.max() > 1:
-        fields["pick"] = f"oracle-best-of-{_span(corpus.sizes)}"
+    elif settings.pick == "best" and sizes.most > 1:
+        fields["pick"] = f"oracle-best-of-{sizes}"
     if "trees" not in metric.needs:
         fields["norm"] = "+".join(settings.normalize) or "none"
     return "|".join([metric.name, *(f"{key}:{_spelled(value)}" for key, value in fields.items())])
 
 
-def _span(counts: Array) -> str:
-    return str(counts.max()) if counts.min() == counts.max() else f"{counts.min()}-{counts.max()}"
-
-
 def _spelled(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return quote(str(value), safe="/@+[]=,")
+    text = str(value)
+    return text if text.isascii() and text.isalnum() else quote(text, safe="/@+[]=,")

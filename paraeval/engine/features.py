@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from paraeval.core.arrays import Array
+from paraeval.core.arrays import Array, one_blas_thread
 from paraeval.engine import cache as caching
 from paraeval.filter.blocks import REVISION, Block
 from paraeval.filter.features import Columns, FeatureSet
@@ -29,7 +29,8 @@ def extract(
         if progress:
             progress(start, total)
         chunk = pairs.at(range(start, min(start + _PAIRS_AT_ONCE, total)))
-        chunks.append(feature_set.extract(chunk, functools.partial(recall, cache)))
+        with one_blas_thread():
+            chunks.append(feature_set.extract(chunk, functools.partial(recall, cache)))
     return {name: np.concatenate([chunk[name] for chunk in chunks]) for name in chunks[0]}
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Unpack
 
-from paraeval.core.corpus import Corpus
+from paraeval.core.corpus import MAX_CHARACTERS, Corpus
 from paraeval.core.errors import warn
 from paraeval.core.settings import Settings
 from paraeval.core.store import count_batches
@@ -96,7 +96,7 @@ class Scorer:
 
         The arguments, the result and the errors are those of `paraeval.score`.
         """
-        resampling = resampling_of(resamples, seed)
+        resampling = resampling_of(resamples, seed) if ci else None
         corpus = read_corpus(
             predictions,
             sources=sources,
@@ -112,7 +112,7 @@ class Scorer:
         if _is_worth_compiling(corpus):
             use_kernels()
         (report,) = self._evaluator.evaluate([corpus])
-        return with_intervals(report, resampling) if ci else report
+        return with_intervals(report, resampling) if resampling else report
 
     __call__ = score
 
@@ -193,7 +193,7 @@ def score(
 
 def _is_worth_compiling(corpus: Corpus) -> bool:
     """A large file is not: it streams through less memory than Numba takes, and reading it is most of the work."""
-    if count_batches(corpus.items) > 1:
+    if count_batches(corpus.items) > 1 or corpus.size * MAX_CHARACTERS < _WORTH_COMPILING:
         return False
     sample = corpus.sample(_ITEMS_MEASURED)
     characters = sum(len(text) for item in sample for text in item.predictions)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import heapq
 import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -13,7 +12,7 @@ from paraeval.text.normalize import normalize
 from paraeval.text.unwrap import added_signs, is_wrapped, unwrap
 
 _PREDICTIONS_LOOKED_AT = 500
-_PREDICTIONS_PARSED = 20  # Parsing one takes as long as scoring a hundred.
+_PREDICTIONS_PARSED = 10  # Parsing one takes as long as scoring a hundred.
 
 
 class _Suspect(NamedTuple):
@@ -28,7 +27,7 @@ def unwrap_or_warn(corpus: Corpus, steps: Sequence[str], *, asked: bool) -> Corp
     """`steps` are those of `--normalize`: quotes that they take off need no warning."""
     if asked:
         return unwrapped(corpus)
-    likeliest = heapq.nlargest(_PREDICTIONS_PARSED, _suspects(corpus), key=lambda suspect: suspect.signs)
+    likeliest = sorted(_suspects(corpus), key=lambda suspect: -suspect.signs)[:_PREDICTIONS_PARSED]
     for suspect in sorted(likeliest):
         if is_wrapped(normalize(suspect.text, steps), normalize(suspect.original, steps)):
             before = int(corpus.sizes[: suspect.item].sum())

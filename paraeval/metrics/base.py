@@ -142,6 +142,10 @@ class Metric:
         self.settings = settings
         self.values = {name: option.default for name, option in self.options.items()} | dict(values)
 
+    def _suits_threads(self) -> bool:
+        """Whether `statistics` is safe in several threads, and spends its time outside Python."""
+        return False
+
     def statistics(self, batch: Batch) -> Array:
         """One row of finite numbers for each prediction, which can be summed over any set of items."""
         raise NotImplementedError

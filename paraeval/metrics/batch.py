@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 MAX_PAIRS = 500_000
 """The most pairs of texts that a metric compares within one item. An item is never split, so this bounds memory."""
 
-_FEW_CHARACTERS = 2000
-
 _Value = TypeVar("_Value")
 
 
@@ -45,18 +43,7 @@ class Workspace:
 
     def tokens(self, tokenizer: Tokenizer) -> Tokens:
         """Tokens of every text numbered so far."""
-        return self.shared((tokenizer, len(self._texts)), lambda: self._tokenize(tokenizer))
-
-    def _tokenize(self, tokenizer: Tokenizer) -> Tokens:
-        texts = self._texts
-        if not tokenizer.word_by_word:
-            distinct = {text: tokenizer.split(text) for text in dict.fromkeys(texts)}
-            return Tokens.of(map(distinct.__getitem__, texts))
-        is_short = len(texts) <= _FEW_CHARACTERS and sum(map(len, texts)) <= _FEW_CHARACTERS
-        if is_short or tokenizer.joins_words(texts):
-            return Tokens.of(map(tokenizer.split_by_word, texts))
-        words = self.shared(("words", len(texts)), lambda: Tokens.split(texts))
-        return words.refine(Tokens.of(map(tokenizer.splitter(), words.vocabulary)))
+        return self.shared((tokenizer, len(self._texts)), lambda: tokenizer.tokenize(self._texts))
 
 
 class NumberedPairs(NamedTuple):

@@ -51,6 +51,9 @@ class BleuBased(Tokenized):
             smooth += f"[{SMOOTH_VALUES[smooth] if value is None else value}]"
         return {**super().signature(), "smooth": smooth}
 
+    def _suits_threads(self) -> bool:
+        return self.tokenizer.is_word_by_word
+
     def bleu(self, sums: Array, *, sentence: bool) -> Array:
         return bleu(
             np.asarray(sums), sentence=sentence, smooth=self.values["smooth"], value=self.values["smooth-value"]

@@ -28,6 +28,9 @@ class ChrF(Metric):
     columns = ("predicted", "wanted", "matches") * (_CHARACTER_ORDERS + _WORD_ORDERS)
     options: ClassVar[Mapping[str, Option]] = {"lowercase": Option(bool, False, "ignore case")}
 
+    def _suits_threads(self) -> bool:
+        return True
+
     def signature(self) -> dict[str, object]:
         return {"case": "lc" if self.values["lowercase"] else "mixed", "nc": _CHARACTER_ORDERS, "nw": _WORD_ORDERS}
 

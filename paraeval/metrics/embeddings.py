@@ -135,7 +135,7 @@ class Eacs(Metric):
 
     def _from_file(self, texts: list[str]) -> tuple[dict[str, Array], set[str]]:
         table = load_word_vectors(self.values["vectors"])
-        split = self._tokenizer.splitter()
+        split = self._tokenizer.split
         return {text: table.of(split(text)) for text in texts}, set()
 
     def _from_model(self, batch: Batch, texts: list[str]) -> tuple[dict[str, Array], set[str]]:

@@ -78,6 +78,10 @@ def is_built_in(metric: Metric) -> bool:
     return metric.name in _BUILT_IN and type(metric) is metric_class(metric.name)
 
 
+def suits_threads(metric: Metric) -> bool:
+    return metric._suits_threads() and is_built_in(metric)
+
+
 def _plugin(name: str) -> type[Metric]:
     plugins = _plugins()
     if name not in plugins:

@@ -38,6 +38,9 @@ class Rouge(Metric):
             raise InputError(f"There is no stemmer for --lang {lang}. Leave {self.name}.stem off.")
         return word_tokenizer(lang, stemmer_name(lang) if self.values["stem"] else "none")
 
+    def _suits_threads(self) -> bool:
+        return not self.values["stem"]  # Some of NLTK's stemmers keep state.
+
     def signature(self) -> dict[str, object]:
         return {"tok": self.tokenizer.name, "stem": self.tokenizer.stem, "measure": self.values["measure"]}
 

@@ -56,6 +56,9 @@ class Ter(Metric):
             return "char"
         return "tercom" if normalized else "none"
 
+    def _suits_threads(self) -> bool:
+        return True
+
     def signature(self) -> dict[str, object]:
         return {"tok": self.tokenizer.name, "case": "lc" if self.tokenizer.lowercase else "mixed"}
 
@@ -77,7 +80,7 @@ class Ter(Metric):
         pairs = batch.pairs("references")
         tokens = batch.tokens(self.tokenizer)
         if self.tokenizer.name.startswith("tercom"):  # sacrebleu tokenises the references twice.
-            split = self.tokenizer.splitter()
+            split = self.tokenizer.split
             once = tokens.words(np.arange(len(tokens.sizes)))
             twice = [split(" ".join(words)) for words in once]
             tokens = Tokens.of([*once, *twice])

@@ -6,8 +6,9 @@ corpus, so one check covers every format.
 
 from __future__ import annotations
 
-import collections
+import itertools
 import math
+import operator
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -25,7 +26,10 @@ _LINE_ENDS = "\r\n"
 
 _has_spaced_punctuation = re.compile(r" [.,?!](?: |$)| n't\b").search
 _has_attached_punctuation = re.compile(r"\w[.,?!](?: |$)").search
+_has_straight_quotes = re.compile("['\"]").search
 _is_bare_name = re.compile(r"\w+(?: \w+)?", re.ASCII).fullmatch
+# Most English texts are like this, and so show none of `_STRUCTURES`, nor odd quotes or invisible characters.
+_is_prose = re.compile(r"""(?!b['"])[A-Za-z][A-Za-z0-9 .,;:?!'"%$&/-]*+""").fullmatch
 _starts_with_a_mark = re.compile(r"[\W\d]").match
 _spells_a_value = re.compile(
     r"""\w*[\[({][\s\[({]*+(?:[bu]?['"]|array\().*(?:[\])}],?|\.\.\.)\Z"""  # pandas may cut it short with dots.
@@ -52,12 +56,14 @@ class Texts(list[str]):
 
     def __init__(self, texts: Iterable[str]) -> None:
         super().__init__(texts)
-        self._joined = "".join(self)
+        self.some = self[:: math.ceil(len(self) / _TEXTS_FOR_A_HABIT) or 1]
+        self.unusual = list(itertools.filterfalse(_is_prose, self))
+        self._joined = "".join(self.unusual)
 
     def having(self, marks: str) -> Sequence[str]:
-        """Those with any of these characters."""
+        """The `unusual` ones with any of these characters."""
         present = list(filter(self._joined.__contains__, marks))
-        return [text for text in self if any(map(text.__contains__, present))] if present else ()
+        return [text for text in self.unusual if any(map(text.__contains__, present))] if present else ()
 
     def share_having(self, marks: str) -> float:
         return len(self.having(marks)) / len(self)
@@ -133,11 +139,14 @@ def diagnose(corpus: Corpus, lang: str | None, sides: Sequence[str], *, scores_b
         yield from _blanks(corpus, sides)
     items = corpus.sample(_SAMPLED_ITEMS)
     samples = {side: texts for side in ("predictions", *sides) if (texts := _one_text_each(items, side))}
-    yield from _structures(samples)
-    yield from _stacked(samples, items[0])
-    yield from _headers(corpus, samples)
+    if any(texts.unusual for texts in samples.values()):
+        yield from _structures(samples)
+        yield from _stacked(samples, items[0])
+    if len(items) > 1:
+        yield from _headers(corpus, samples)
+    has_lists = max(corpus.census.size_span.most, corpus.census.reference_span.most) > 1
     for side in samples:
-        if are_tokens(_texts(item, side) for item in items):
+        if has_lists and are_tokens(_texts(item, side) for item in items):
             yield (
                 f"each of an item's {side} is one word, and is scored as a text of its own. If they are the tokens of "
                 f"one text, join them with spaces, or put them in a column with a singular name."
@@ -155,8 +164,10 @@ def _texts(item: Item, side: str) -> tuple[str, ...]:
 
 def _one_text_each(items: Sequence[Item], side: str) -> Texts:
     """Successive items give their first text, their second and so on, so that every place is seen."""
-    groups = filter(None, (_texts(item, side) for item in items))
-    return Texts(filter(None, (texts[number % len(texts)] for number, texts in enumerate(groups))))
+    if side == "sources":
+        return Texts([item.source for item in items if item.source])
+    groups = filter(None, map(operator.attrgetter(side), items))
+    return Texts(filter(None, [texts[number % len(texts)] for number, texts in enumerate(groups)]))
 
 
 def _share(test: Callable[[str], object], texts: Sequence[str]) -> float:
@@ -164,21 +175,20 @@ def _share(test: Callable[[str], object], texts: Sequence[str]) -> float:
 
 
 def _blanks(corpus: Corpus, sides: Sequence[str]) -> Iterator[str]:
-    empty = corpus.census.empty_predictions
-    if count := int(empty.sum()):
-        where = corpus.locate("predictions", int((empty > 0).argmax()))
-        yield f"{counted(count, 'empty prediction')} kept and scored as nothing; the first is in the item at {where}."
-    blank = corpus.census.lacks_source
-    if "sources" in sides and (count := int(blank.sum())):
-        where = corpus.locate("sources", int(blank.argmax()))
-        yield f"{counted(count, 'blank source')}, which nothing can match; the first is at {where}."
+    if empty := corpus.census.empty_predictions:
+        count = counted(len(empty), "empty prediction")
+        where = corpus.locate("predictions", empty[0])
+        yield f"{count} kept and scored as nothing; the first is in the item at {where}."
+    if "sources" in sides and (blank := corpus.census.blank_sources):
+        where = corpus.locate("sources", blank[0])
+        yield f"{counted(len(blank), 'blank source')}, which nothing can match; the first is at {where}."
 
 
 def _structures(samples: Mapping[str, Texts]) -> Iterator[str]:
     for structure in _STRUCTURES:
         sides = []
         for side, texts in samples.items():
-            showing = list(filter(structure.shows, texts.having(structure.marks) if structure.marks else texts))
+            showing = list(filter(structure.shows, texts.having(structure.marks) if structure.marks else texts.unusual))
             if len(showing) / len(texts) > structure.tolerated:
                 sides.append(side)
         if sides:
@@ -219,13 +229,14 @@ def _headers(corpus: Corpus, samples: Mapping[str, Sequence[str]]) -> Iterator[s
 def _formats(samples: Mapping[str, Texts]) -> Iterator[str]:
     if "predictions" not in samples:
         return
-    unlike_predictions: dict[Mismatch, list[str]] = collections.defaultdict(list)
-    unlike_others: dict[Mismatch, list[str]] = collections.defaultdict(list)
-    for side in sorted(samples.keys() - {"predictions"}):
-        for mismatch in _mismatches(samples["predictions"], samples[side]):
-            unlike_others[mismatch].append(side)
-        for mismatch in _mismatches(samples[side], samples["predictions"]):
-            unlike_predictions[mismatch].append(side)
+    unlike_predictions: dict[Mismatch, list[str]] = {}
+    unlike_others: dict[Mismatch, list[str]] = {}
+    for side in ("references", "sources"):
+        if side in samples:
+            for mismatch in _mismatches(samples["predictions"], samples[side]):
+                unlike_others.setdefault(mismatch, []).append(side)
+            for mismatch in _mismatches(samples[side], samples["predictions"]):
+                unlike_predictions.setdefault(mismatch, []).append(side)
     for mismatch, sides in unlike_others.items():
         yield _unlike("predictions", " and ".join(sides), mismatch)
     for mismatch, sides in unlike_predictions.items():
@@ -241,18 +252,18 @@ def _unlike(one: str, other: str, mismatch: Mismatch) -> str:
 
 def _mismatches(one: Texts, other: Texts) -> Iterator[Mismatch]:
     """How `one` is formatted unlike `other`."""
-    some = one[:: math.ceil(len(one) / _TEXTS_FOR_A_HABIT)]
-    others = other[:: math.ceil(len(other) / _TEXTS_FOR_A_HABIT)]
     if (
-        _share(_has_spaced_punctuation, some) >= 0.5
-        and _share(_has_spaced_punctuation, others) < 1 / 6
-        and _share(_has_attached_punctuation, others) > 0.25
+        _share(_has_spaced_punctuation, one.some) >= 0.5
+        and _share(_has_spaced_punctuation, other.some) < 1 / 6
+        and _share(_has_attached_punctuation, other.some) > 0.25
     ):
         yield Mismatch("are tokenised", "detok")
-    if _share(str.islower, some) >= 0.95 and _share(lambda text: text != text.lower(), others) >= 0.5:
+    if _share(str.islower, one.some) >= 0.95 and _share(lambda text: text != text.lower(), other.some) >= 0.5:
         yield Mismatch("are lower-cased", "lower")
+    if not one.unusual:
+        return
     curly = one.share_having(normalize.CURLY)
-    if curly and curly > 0.01 + 3 * other.share_having(normalize.CURLY) and other.having("'\""):
+    if curly and curly > 0.01 + 3 * other.share_having(normalize.CURLY) and any(map(_has_straight_quotes, other)):
         yield Mismatch("have curly quotes", "quotes")
     invisible = one.share_having(normalize.INVISIBLE)
     if invisible and invisible > other.share_having(normalize.INVISIBLE):
@@ -262,8 +273,8 @@ def _mismatches(one: Texts, other: Texts) -> Iterator[Mismatch]:
         yield Mismatch("are often wrapped in quotes or numbered", "quotes")
 
 
-def _share_quoted_or_numbered(texts: Sequence[str]) -> float:
-    return sum(map(_is_quoted_or_numbered, filter(_starts_with_a_mark, texts))) / len(texts)
+def _share_quoted_or_numbered(texts: Texts) -> float:
+    return sum(map(_is_quoted_or_numbered, filter(_starts_with_a_mark, texts.unusual))) / len(texts)
 
 
 def _is_quoted_or_numbered(text: str) -> bool:

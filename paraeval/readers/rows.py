@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from paraeval.core.corpus import TextLists, clean_all, clean_rows
+from paraeval.core.corpus import TextLists, clean_all, clean_lists, clean_rows
 from paraeval.core.errors import InputError, warn
 from paraeval.core.store import Store, batches_of, in_batches
 from paraeval.readers.cells import is_missing
@@ -258,7 +258,7 @@ def listed_predictions(predictions: Any) -> PredictionRows:
     rows = _list_rows(origin, predictions)
     if not rows:
         raise InputError("The list has no predictions. Give at least one.")
-    if not (rows.are_single or rows.sizes.all()):
+    if not rows.span.fewest:
         raise InputError(f'{origin.at(int(rows.sizes.argmin()))} is an empty list. Write an empty prediction as "".')
     return PredictionRows(origin, rows, range(len(rows)), "never")
 
@@ -283,14 +283,12 @@ def _list_rows(origin: Origin, values: Any) -> TextLists:
     if not is_list(values):
         raise InputError(f"{origin} must be a list with one entry for each item, not {type(values).__name__}.")
     entries = values.to_pylist() if hasattr(values, "to_pylist") else list(values)
-    kinds = set(map(type, entries))
-    if kinds <= {str}:
-        return TextLists(clean_all(entries, origin.at))
-    if kinds <= {list, tuple}:
+    with contextlib.suppress(TypeError):  # Some entry is no text.
+        return clean_lists(entries, origin.at)
+    if set(map(type, entries)) <= {list, tuple}:
         given = TextLists.of(entries)
-        if set(map(type, given.texts)) <= {str}:
-            cleaned = clean_all(given.texts, lambda number: origin.at(given.item_of(number)))
-            return TextLists(cleaned, given.sizes.tolist())
+        with contextlib.suppress(TypeError):
+            return clean_lists(given.texts, lambda number: origin.at(given.item_of(number)), given.sizes.tolist())
     # A column has no other way to hold a blank cell, whereas None in a list of predictions is a slip.
     may_be_missing = origin.name == "references" or not isinstance(values, list | tuple)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from paraeval.core.arrays import Array
+from paraeval.core.arrays import Array, one_blas_thread
 from paraeval.core.settings import ResamplingSettings
 
 Aggregate = Callable[[Array], Array]
@@ -35,7 +35,8 @@ class Paired:
 
     def after_swaps(self, swaps: Array) -> Array:
         """The difference for each row of `swaps`, which has a 1 wherever the two systems trade a source."""
-        moved = swaps @ (self.other - self.one)
+        with one_blas_thread():
+            moved = swaps @ (self.other - self.one)
         # Subtracting sums of floats can leave a tiny count where there should be none.
         one_total = np.round(self.one.sum(axis=0) + moved, 11)
         other_total = np.round(self.other.sum(axis=0) - moved, 11)
@@ -60,7 +61,8 @@ class Resampling(ResamplingSettings):
 
     def bootstrap(self, sums: Array) -> Array:
         """The total of `sums` in each resample of its rows."""
-        return np.vstack([weights @ sums for weights in self.weights(len(sums))])
+        with one_blas_thread():
+            return np.vstack([weights @ sums for weights in self.weights(len(sums))])
 
     def weights(self, count: int) -> Iterator[Array]:
         """Blocks of resamples: how often each of `count` rows is drawn."""
@@ -71,10 +73,11 @@ class Resampling(ResamplingSettings):
 
     def bootstrap_differences(self, tests: Sequence[Paired]) -> Array:
         """For each test, the difference in each resample. The tests have the same sources, and share the draws."""
-        blocks = [
-            [test.difference(weights @ test.one, weights @ test.other) for test in tests]
-            for weights in self.weights(len(tests[0].one))
-        ]
+        with one_blas_thread():
+            blocks = [
+                [test.difference(weights @ test.one, weights @ test.other) for test in tests]
+                for weights in self.weights(len(tests[0].one))
+            ]
         return np.hstack(blocks)
 
     def swapped_differences(self, tests: Sequence[Paired]) -> Array:

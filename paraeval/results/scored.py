@@ -59,7 +59,7 @@ class Scored:
     def total(self) -> Array:
         if self.pick == "best":
             return np.asarray(self.rows[self.counted].sum(axis=0))
-        return np.asarray(sum(np.asarray(rows).sum(axis=0) for rows in self.batches))
+        return np.asarray(functools.reduce(np.add, [np.add.reduce(np.asarray(rows)) for rows in self.batches]))
 
     def sums(self, clusters: Array, count: int) -> Array:
         """The statistics summed within each cluster of items."""

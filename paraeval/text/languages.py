@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import functools
 import math
 import re
@@ -89,6 +88,7 @@ _TEXT_LEAD = 1.0
 _CLEAR_LEAD = 5.0
 
 _WORD = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0dff])+")  # Indic vowel signs are no letters to `re`.
+_LOWER_LETTERS = bytes(code if chr(code).islower() else ord(" ") for code in bytes(range(256)).lower())
 # Neither list has a word that is common on the other side, as `is` is in Dutch and `die` in English.
 _ENGLISH_WORDS = frozenset(
     "the of and are were that it with what how why you this not can from your please which when where who there they"
@@ -166,7 +166,7 @@ def is_unspaced(lang: str) -> bool:
 def unspaced_script(texts: Sequence[str]) -> UnspacedScript | None:
     """The script, if a fair part of the text is in one that is written without spaces."""
     joined = "".join(texts)
-    if joined.isascii():
+    if len(joined.encode("ascii", "ignore")) >= 0.9 * len(joined):
         return None
     return next((each for each in _UNSPACED_SCRIPTS if len(re.findall(each.letters, joined)) > len(joined) / 10), None)
 
@@ -175,15 +175,16 @@ def with_language(settings: Settings, corpora: Sequence[Corpus]) -> Settings:
     """The settings with the language of these corpora, unless they already have one."""
     if settings.lang_given or settings.lang != "en":
         return settings
-    return replace(settings, lang=language_of(corpora))
+    lang = language_of(corpora)
+    return settings if lang == settings.lang else replace(settings, lang=lang)
 
 
 def language_of(corpora: Sequence[Corpus]) -> str:
     """The language that most rows name in a column of languages, or else that of their texts."""
     items = [item for corpus in corpora for item in corpus.sample(_SAMPLED_TEXTS)]
-    named = collections.Counter(item.lang for item in items if item.lang)
-    if named.total() > len(items) / 2:
-        return max(sorted(named), key=named.__getitem__)
+    named = [item.lang for item in items if item.lang]
+    if len(named) > len(items) / 2:
+        return max(sorted(set(named)), key=named.count)
     return detect_language(list(dict.fromkeys(map(_standard, items))))
 
 
@@ -195,7 +196,10 @@ def _standard(item: Item) -> str:
 def detect_language(texts: Sequence[str]) -> str:
     """The code of the language that most of the texts are clearly in, or else `en`."""
     stride = math.ceil(len(texts) / _SAMPLED_TEXTS) or 1
-    sample = [text[:_SAMPLED_CHARACTERS] for text in texts[::stride] if _WORD.search(text)]
+    sample = [text[:_SAMPLED_CHARACTERS] for text in texts[::stride]]
+    if _is_ascii_english(sample):
+        return "en"
+    sample = list(filter(_WORD.search, sample))
     unspaced = [text for text in sample if _is_mostly_unspaced(text)]
     if len(unspaced) > len(sample) / 2 and (script := unspaced_script(unspaced)):
         return script.codes[0]
@@ -206,6 +210,16 @@ def detect_language(texts: Sequence[str]) -> str:
     # Jargon and codes are no English either, but they scatter over many languages and have the marks of none.
     foreign = sum(suspects[text] == language or not looks_english([text]) for text in sample if text in suspects)
     return language if foreign > len(sample) / 2 and lead > _CLEAR_LEAD else "en"
+
+
+def _is_ascii_english(texts: Sequence[str]) -> bool:
+    """Whether nearly all are ASCII and pass `looks_english`, which takes ten times as long to leave out the names."""
+    in_ascii = list(filter(str.isascii, texts))
+    if len(in_ascii) < 0.9 * len(texts):
+        return False
+    words = " ".join(in_ascii).encode().translate(_LOWER_LETTERS).decode().split()
+    english, other = _common_words(words)
+    return other <= english and (len(words) < _WORDS_WITH_SOME_ENGLISH or english >= len(words) / 50)
 
 
 def _is_mostly_unspaced(text: str) -> bool:
@@ -254,7 +268,7 @@ def _may_be_name(word: str) -> bool:
 
 def _common_words(words: Sequence[str]) -> tuple[int, int]:
     """How many are common words of English, and how many of other languages."""
-    return sum(word in _ENGLISH_WORDS for word in words), sum(word in _OTHER_WORDS for word in words)
+    return sum(map(_ENGLISH_WORDS.__contains__, words)), sum(map(_OTHER_WORDS.__contains__, words))
 
 
 def _lead(text: str) -> tuple[str, float]:

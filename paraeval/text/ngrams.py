@@ -1,7 +1,7 @@
 """Many texts as one array of numbered tokens, their n-gram matches, and BLEU and ROUGE from those.
 
 The metrics and the Filter's features share this arithmetic. The size of the input decides how matches are counted:
-with Python's sets for a few texts, by sorting integer keys for more, and in `kernels.py` after `use_kernels`.
+in plain Python for a few pairs, by sorting integer keys for more, and in `kernels.py` after `use_kernels`.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from __future__ import annotations
 import collections
 import functools
 import itertools
-from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,10 +17,11 @@ import numpy as np
 
 from paraeval.core.arrays import Array, divide, ranges, starts_of
 
-_SEAM = "\0"
-_CODE_POINTS = ("utf-32-le", "surrogatepass")
+_SEAM = b" \xff "  # UTF-8 never has this byte.
 # Up to here, a loop in Python is done before NumPy's calls have started.
 _FEW_TOKENS = 400
+# Comparing each token with each block of the other text takes quadratic time, but is quickest up to here.
+_LONGEST_IN_BLOCKS = 1000
 
 # Small enough for the keys to stay in the processor's cache.
 _CHUNK_TOKENS = 1 << 16
@@ -29,13 +30,6 @@ _BLOCK = 256
 
 ORDERS = 4
 SMOOTH_VALUES = {"floor": 0.1, "add-k": 1.0}
-
-# The columns of BLEU's statistics.
-_LENGTH = 0
-_TARGET_LENGTH = 1
-_HITS = slice(2, 2 + ORDERS)
-_TOTALS = slice(2 + ORDERS, None)
-
 
 _uses_kernels = False
 
@@ -46,13 +40,17 @@ def use_kernels() -> None:
     _uses_kernels = True
 
 
+def uses_kernels() -> bool:
+    return _uses_kernels
+
+
 @dataclass(frozen=True)
 class Tokens:
-    """Text `i` is the next `sizes[i]` of `ids`, which index `vocabulary`."""
+    """Text `i` is the next `sizes[i]` of `ids`. They index the list that `vocabulary` makes, which few metrics need."""
 
     ids: Array
     sizes: Array
-    vocabulary: list[str]
+    vocabulary: Callable[[], list[str]]
 
     @classmethod
     def of(cls, texts: Iterable[Sequence[str]]) -> Tokens:
@@ -60,23 +58,11 @@ class Tokens:
         sizes = list(map(len, split))
         index: dict[str, int] = collections.defaultdict(itertools.count().__next__)
         ids = np.fromiter(map(index.__getitem__, itertools.chain.from_iterable(split)), np.int32, sum(sizes))
-        return cls(ids, np.array(sizes, np.int64), list(index))
+        return cls(ids, np.array(sizes, np.int64), lambda: list(index))
 
-    @classmethod
-    def split(cls, texts: Collection[str]) -> Tokens:
-        """At white space."""
-        if _uses_kernels:
-            from paraeval.text.kernels import number_words
-
-            points = np.frombuffer("".join(texts).encode(*_CODE_POINTS), np.uint32)
-            ids, sizes, spellings = number_words(points, np.fromiter(map(len, texts), np.int64, len(texts)))
-            return cls(ids, sizes, spellings.tobytes().decode(*_CODE_POINTS).split())
-        # One long list is much cheaper to make, and to collect, than a list for each text.
-        whole = cls.of([f" {_SEAM} ".join(["", *texts, ""]).split()])
-        seams = np.flatnonzero(whole.ids == 0)
-        if len(seams) != len(texts) + 1:  # A text has the seam as a word.
-            return cls.of(map(str.split, texts))
-        return cls(whole.ids[whole.ids > 0] - 1, np.diff(seams) - 1, whole.vocabulary[1:])
+    @functools.cached_property
+    def id_limit(self) -> int:
+        return int(self.ids.max(initial=0)) + 1
 
     @functools.cached_property
     def starts(self) -> Array:
@@ -86,23 +72,61 @@ class Tokens:
         """The ids of these texts, end to end."""
         return np.asarray(self.ids[ranges(self.starts[texts], self.sizes[texts])])
 
-    def refine(self, pieces: Tokens) -> Tokens:
-        """Replace each token by its pieces. `pieces` has one text for each entry of the vocabulary."""
-        if _uses_kernels:
-            from paraeval.text.kernels import refine
-
-            return Tokens(*refine(self.ids, self.sizes, pieces.ids, pieces.starts, pieces.sizes), pieces.vocabulary)
-        ends = np.concatenate([[0], np.cumsum(pieces.sizes[self.ids])])
-        return Tokens(pieces.gather(self.ids), ends[self.starts + self.sizes] - ends[self.starts], pieces.vocabulary)
-
     def words(self, texts: Array) -> list[list[str]]:
-        flat = [self.vocabulary[token] for token in self.gather(texts).tolist()]
+        vocabulary = self.vocabulary()
+        flat = [vocabulary[token] for token in self.gather(texts).tolist()]
         return [flat[start:end] for start, end in _bounds(self.sizes[texts])]
 
     def strings(self, texts: Array) -> list[str]:
         """Each text with one character for each token, which is what rapidfuzz compares fastest."""
-        flat = self.gather(texts).astype("<u4").tobytes().decode(*_CODE_POINTS)
+        flat = self.gather(texts).astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
         return [flat[start:end] for start, end in _bounds(self.sizes[texts])]
+
+
+class Words(NamedTuple):
+    """Texts split at spaces, as ids. Text `i` lies between the places `seams[i]` and `seams[i + 1]`.
+
+    `spelled` has the word of each id, with spaces between them. Id 0 is the seam.
+    """
+
+    ids: Array
+    seams: Array
+    spelled: bytes
+
+    @classmethod
+    def of(cls, texts: Iterable[bytes], spelling: bytes = bytes(range(256))) -> Words:
+        """Each byte of UTF-8 is first replaced as `spelling` says. No white space but spaces may then be left."""
+        joined = _SEAM.join([b"", *texts, b""])
+        if _uses_kernels:
+            from paraeval.text.kernels import number_words
+
+            ids, spelled = number_words(joined, spelling)
+        else:
+            index: dict[bytes, int] = collections.defaultdict(itertools.count().__next__)
+            ids = np.fromiter(map(index.__getitem__, joined.translate(spelling).split()), np.int32)
+            spelled = b" ".join(index)
+        return cls(ids, np.flatnonzero(ids == 0), spelled)
+
+    def distinct(self) -> list[bytes]:
+        return self.spelled.split()[1:]
+
+    def refine(self, respelled: Iterable[bytes]) -> Tokens:
+        """`respelled` has the tokens of each `distinct` word, with spaces between them."""
+        pieces = Words.of([b"", *respelled])
+        piece_ids = pieces.ids.astype(np.int32) - 1
+        piece_starts = pieces.seams[:-1] + 1
+        piece_sizes = np.diff(pieces.seams) - 1
+
+        def vocabulary() -> list[str]:
+            return list(map(bytes.decode, pieces.distinct()))
+
+        if _uses_kernels:
+            from paraeval.text.kernels import refine
+
+            return Tokens(*refine(self.ids, self.seams, piece_ids, piece_starts, piece_sizes), vocabulary)
+        sizes = piece_sizes[self.ids]
+        ids = piece_ids[ranges(piece_starts[self.ids], sizes)]
+        return Tokens(ids, np.diff(sizes.cumsum()[self.seams]), vocabulary)
 
 
 def _bounds(sizes: Array) -> Iterable[tuple[int, int]]:
@@ -134,13 +158,6 @@ def matches(tokens: Tokens, members: Array, sizes: Array, orders: int) -> Array:
     `members` lists texts, group after group. A count is clipped to the highest count in any one other
     member, as in BLEU. That is at most the group's second highest, so the work is linear in group size.
     """
-    lengths = tokens.sizes[members]
-    if len(members) <= _FEW_TOKENS and sum(lengths.tolist()) <= _FEW_TOKENS:
-        return _matches_of_few(tokens, members, sizes, orders)
-    if _uses_kernels:
-        from paraeval.text.kernels import count_matches
-
-        return count_matches(tokens.ids, tokens.starts[members], lengths, sizes, orders, len(tokens.vocabulary))
     result = np.zeros((len(members), orders), np.int64)
     for rows, order, owners, counts, joins in _counts(tokens, members, sizes, orders):
         shared = joins[:-1] | joins[1:]
@@ -150,36 +167,6 @@ def matches(tokens: Tokens, members: Array, sizes: Array, orders: int) -> Array:
             clipped[repeated] = _clip(counts[repeated], np.cumsum(~joins[:-1])[repeated])
         result[rows, order] = np.bincount(owners, clipped, rows.stop - rows.start)
     return result
-
-
-def _matches_of_few(tokens: Tokens, members: Array, sizes: Array, orders: int) -> Array:
-    bounds = list(_bounds(tokens.sizes))
-    texts = [tokens.ids[slice(*bounds[member])].tolist() for member in members.tolist()]
-    result = np.zeros((len(members), orders), np.int64)
-    for first, last in _bounds(sizes):
-        grams = group = texts[first:last]
-        for order in range(orders):
-            if order:
-                grams = [list(zip(shorter, text[order:])) for shorter, text in zip(grams, group)]  # noqa: B905
-            occurrences = list(map(_occurrences, grams))
-            seen: set[Hashable] = set()
-            shared: set[Hashable] = set()
-            for own in occurrences:
-                shared |= seen & own
-                seen |= own
-            if not shared:
-                break
-            result[first:last, order] = [len(own & shared) for own in occurrences]
-    return result
-
-
-def _occurrences(grams: Sequence[Hashable]) -> set[Hashable]:
-    """Repeats are numbered, so that what two texts' sets have in common is the clipped count."""
-    found = set(grams)
-    if len(found) < len(grams):
-        counts = collections.Counter(grams)
-        found.update([(gram, repeat) for gram, count in counts.items() if count > 1 for repeat in range(1, count)])
-    return found
 
 
 def distinct(tokens: Tokens, members: Array, sizes: Array, order: int) -> Array:
@@ -193,7 +180,36 @@ def distinct(tokens: Tokens, members: Array, sizes: Array, order: int) -> Array:
 
 
 def pair_matches(tokens: Tokens, left: Array, right: Array, orders: int) -> Array:
+    """`matches` for the left text of each pair."""
+    if len(tokens.ids) + len(left) <= _FEW_TOKENS:
+        ids = tokens.ids.tolist()
+        texts = [ids[start:end] for start, end in _bounds(tokens.sizes)]
+        pairs = zip(left.tolist(), right.tolist(), strict=True)
+        return np.array([_matches_of_one(texts[one], texts[other], orders) for one, other in pairs]).reshape(-1, orders)
+    if _uses_kernels and tokens.sizes[right].max(initial=0) <= _LONGEST_IN_BLOCKS:
+        from paraeval.text.kernels import count_pair_matches
+
+        return _in_kernel(count_pair_matches, tokens, left, right, (len(left), orders))
     return matches(tokens, np.array([left, right]).T.ravel(), np.full(len(left), 2), orders)[::2]
+
+
+def _matches_of_one(left: list[int], right: list[int], orders: int) -> list[int]:
+    """Each n-gram on the left takes the first unused place on the right that has it. A bit stands for a place."""
+    places = dict.fromkeys(left, 0)
+    for place, token in enumerate(right):
+        if token in places:
+            places[token] |= 1 << place
+    equal = [places[token] for token in left]
+    found = []
+    for order in range(orders):
+        if order:
+            equal = [own & following >> 1 for own, following in itertools.pairwise(equal)]
+        used = 0
+        for partners in filter(None, equal):
+            unused = partners & ~used
+            used |= unused & -unused
+        found.append(used.bit_count())
+    return found
 
 
 def common_subsequences(tokens: Tokens, left: Array, right: Array) -> Array:
@@ -201,10 +217,16 @@ def common_subsequences(tokens: Tokens, left: Array, right: Array) -> Array:
     if _uses_kernels:
         from paraeval.text import kernels
 
-        return kernels.common_subsequences(tokens.ids, tokens.starts, tokens.sizes, left, right, len(tokens.vocabulary))
+        return _in_kernel(kernels.common_subsequences, tokens, left, right, (len(left),))
     from rapidfuzz.distance import LCSseq
 
     return np.fromiter(map(LCSseq.similarity, tokens.strings(left), tokens.strings(right)), np.int64)
+
+
+def _in_kernel(kernel: Callable[..., None], tokens: Tokens, left: Array, right: Array, shape: tuple[int, ...]) -> Array:
+    result = np.zeros(shape, np.int64)
+    kernel(tokens.ids, tokens.starts, tokens.sizes, left, right, np.zeros(tokens.id_limit, np.uint64), result)
+    return result
 
 
 def _clip(counts: Array, grams: Array) -> Array:
@@ -234,7 +256,7 @@ def _chunk_counts(tokens: Tokens, members: Array, sizes: Array, orders: int) -> 
     ids = tokens.gather(members)
     lengths = tokens.sizes[members]
     firsts = starts_of(sizes)
-    base = len(tokens.vocabulary)
+    base = tokens.id_limit
     seat_bits = int(sizes.max() - 1).bit_length()
     seats = np.repeat(np.arange(len(members)) - np.repeat(firsts, sizes), lengths)
     remaining = np.repeat(np.cumsum(lengths), lengths) - np.arange(len(ids))
@@ -298,24 +320,27 @@ def against_targets(tokens: Tokens, predictions: Array, targets: Array, counts: 
 
 def bleu(sums: Array, *, sentence: bool, smooth: str = "exp", value: float | None = None) -> Array:
     """A sentence score uses the effective order: it skips the orders that the sentence is too short for."""
-    length = sums[..., _LENGTH]
-    target_length = sums[..., _TARGET_LENGTH]
-    hits = sums[..., _HITS].astype(np.float64)
-    totals = sums[..., _TOTALS].astype(np.float64)
-    matched = hits.any(axis=-1)
+    # One row becomes Python's numbers, which are far quicker than arrays of one. The arithmetic suits both.
+    length, target_length, *counts = sums.tolist() if sums.ndim == 1 else np.moveaxis(sums, -1, 0)
     value = SMOOTH_VALUES.get(smooth, 0.0) if value is None else value
-    if smooth == "add-k":
-        hits[..., 1:] += value
-        totals[..., 1:] += value
-    elif smooth == "floor":
-        hits = np.where(hits == 0, value, hits)
-    elif smooth == "exp":
-        hits = np.where(hits == 0, 0.5 ** np.cumsum(hits == 0, axis=-1), hits)
-    used = totals > 0 if sentence else np.ones_like(totals, bool)
+    misses = 0
+    used = 0
+    logs = 0
     with np.errstate(divide="ignore"):
-        logs = np.where(used, np.log(divide(hits, totals)), 0)
-    brevity = np.minimum(1 - divide(target_length, length), 0)
-    return np.where(matched, 100 * np.exp(brevity + divide(logs.sum(axis=-1), used.sum(axis=-1))), 0)
+        for order in range(ORDERS):
+            added = value if smooth == "add-k" and order else 0
+            hits = counts[order] + added
+            total = counts[ORDERS + order] + added
+            misses += hits == 0
+            if smooth in ("exp", "floor"):
+                hits = hits + (hits == 0) * (value if smooth == "floor" else 0.5**misses)
+            is_absent = total == 0
+            precision = hits * (total != 0) / (total + is_absent)
+            logs += np.log(precision + (is_absent & sentence))
+            used += (total != 0) | (not sentence)
+    brevity = 1 - target_length / (length + (length == 0))
+    score = 100 * np.exp(brevity * (brevity < 0) + logs / (used + (used == 0)))
+    return np.asarray(score * (counts[0] > 0))
 
 
 def rouge(tokens: Tokens, predictions: Array, targets: Array, order: int | None) -> Array:

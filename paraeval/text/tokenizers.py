@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import itertools
 import re
 import string
 from collections.abc import Callable, Sequence
@@ -11,11 +10,13 @@ from dataclasses import dataclass
 
 from paraeval.core.errors import ModelError, first_line
 from paraeval.text.languages import UNSPACED, is_unspaced, stemmer
+from paraeval.text.ngrams import Tokens, Words
 
 SACREBLEU = ("13a", "intl", "zh", "char", "none", "ja-mecab", "ko-mecab", "spm", "flores101", "flores200")
 
 # These never look across a space, so each distinct word is tokenised once.
 _WORD_BY_WORD = ("13a", "char", "none", "chrf", "alnum", "alnum-char", "alnum-unspaced")
+_FEW_CHARACTERS = 2000
 
 
 def _words_or_characters(scripts: str) -> str:
@@ -42,26 +43,32 @@ class Tokenizer:
     stem: str = "none"
 
     @property
-    def word_by_word(self) -> bool:
+    def is_word_by_word(self) -> bool:
         return self.name in _WORD_BY_WORD
 
-    def splitter(self) -> Split:
-        """It remembers many words, if the tokenizer works word by word."""
-        return _remembering(self) if self.word_by_word else _splitter(self)
-
     def split(self, text: str) -> Sequence[str]:
-        """One whole text, which is not remembered."""
         return _splitter(self)(text)
 
-    def split_by_word(self, text: str) -> Sequence[str]:
-        """The same tokens, from the words that `splitter` remembers."""
-        if self.joins_words([text]):
-            return self.split(text)
-        return list(itertools.chain.from_iterable(map(_remembering(self), text.split())))
+    def tokenize(self, texts: Sequence[str]) -> Tokens:
+        """What `split` gives for each text. Where it can, it splits each distinct word once, and only if it must."""
+        if not self.is_word_by_word:
+            distinct = {text: self.split(text) for text in dict.fromkeys(texts)}
+            return Tokens.of(map(distinct.__getitem__, texts))
+        if len(texts) <= _FEW_CHARACTERS and sum(map(len, texts)) <= _FEW_CHARACTERS:
+            return Tokens.of(map(_splitter(self), texts))
+        words = Words.of(map(str.encode, texts), _spelling(self))
+        if self._needs_context(texts, words):
+            return Tokens.of(map(_splitter(self), texts))
+        respell = _respeller(self)
+        if self.name == "char" or self.stem != "none":
+            return words.refine(map(respell, words.distinct()))
+        return words.refine([word if word.isalnum() else respell(word) for word in words.distinct()])
 
-    def joins_words(self, texts: Sequence[str]) -> bool:
-        """13a joins a word that is hyphenated across a line break, also with `<skipped>` in between."""
-        return self.name == "13a" and "\n" in (joined := "".join(texts)) and ("-\n" in joined or ">\n" in joined)
+    def _needs_context(self, texts: Sequence[str], words: Words) -> bool:
+        """13a joins a word that is hyphenated across a line break, and a sigma is final only before no letter."""
+        if self.name == "13a":
+            return any(map(_is_hyphenated, [text for text in texts if "\n" in text]))
+        return self.name in _PATTERNS and "\u03a3".encode() in words.spelled
 
 
 def default_tokenizer(lang: str) -> str:
@@ -94,8 +101,21 @@ def _splitter(tokenizer: Tokenizer) -> Split:
 
 
 @functools.cache
-def _remembering(tokenizer: Tokenizer) -> Split:
-    return functools.lru_cache(maxsize=1 << 17)(_splitter(tokenizer))
+def _respeller(tokenizer: Tokenizer) -> Callable[[bytes], bytes]:
+    """It puts spaces between a word's tokens."""
+    split = _splitter(tokenizer)
+    return functools.lru_cache(maxsize=1 << 16)(lambda word: " ".join(split(word.decode())).encode())
+
+
+@functools.cache
+def _spelling(tokenizer: Tokenizer) -> bytes:
+    """For `bytes.translate`: what the tokenizer makes of each ASCII character, or a space if it drops that."""
+    of_ascii = "".join("".join(tokenizer.split(chr(code))) or " " for code in range(128))
+    return of_ascii.encode() + bytes(range(128, 256))
+
+
+def _is_hyphenated(text: str) -> bool:
+    return "-\n" in text or "-<" in text  # 13a first takes out `<skipped>`.
 
 
 def _base(name: str) -> Split:
@@ -111,13 +131,23 @@ def _base(name: str) -> Split:
         return lambda text: [piece for word in text.split() for piece in _chrf_word(word)]
     tokenize = _from_sacrebleu(name)
 
-    def split_13a(text: str) -> Sequence[str]:
+    @functools.lru_cache(maxsize=1 << 14)
+    def split_word(word: str) -> Sequence[str]:
         """Most words need none of sacrebleu's regular expressions."""
-        if text.isalnum():
-            return (text,)
-        if plain := _PLAIN_WORD.fullmatch(text):
+        if plain := _PLAIN_WORD.fullmatch(word):
             return (*plain[1], plain[2], *plain[3])
-        return tokenize(text).split()
+        return tokenize(word).split()
+
+    def split_13a(text: str) -> Sequence[str]:
+        if _is_hyphenated(text):
+            return tokenize(text).split()
+        tokens: list[str] = []
+        for word in text.split():
+            if word.isalnum():
+                tokens.append(word)
+            else:
+                tokens += split_word(word)
+        return tokens
 
     return split_13a if name == "13a" else lambda text: tokenize(text).split()
 

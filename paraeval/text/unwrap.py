@@ -127,7 +127,7 @@ def added_signs(reply: str, source: str) -> int:
     if not signs:
         return 0
     of_source = _signs(source)
-    return sum(max(0, signs.count(sign) - of_source.count(sign)) for sign in set(signs))
+    return 0 if signs == of_source else sum(max(0, signs.count(sign) - of_source.count(sign)) for sign in set(signs))
 
 
 def _signs(text: str) -> list[str]:
@@ -396,11 +396,13 @@ class ReplyParser:
             return self._is_spare_label(clause, rest, is_item)
         if not has_colon:
             is_whole = self._could_be_rewrite(following) and _sentences(following) >= _sentences(opening)
+            if following and not is_whole:
+                return False
             talk = _first_clause(following) if len(clause) < _LONGEST_GREETING else ""
             is_greeting = chat.REWRITING.found(talk) and (self._announces(talk) or self._is_comment(talk, opening))
             is_greeting = is_greeting and clause.endswith("!") and not chat.WRITING.found(opening)
             is_chat = is_greeting or self._announces(clause) or self._is_comment(clause, opening)
-            return is_chat and (is_whole or not following) and not self._echoes(clause, opening)
+            return is_chat and not self._echoes(clause, opening)
         continues_clause = following[:1].islower() and not self.source[:1].islower()
         if continues_clause and not chat.REWRITING.found(clause):
             return False
@@ -532,13 +534,15 @@ class ReplyParser:
 
     def _is_comment(self, sentence: str, context: str) -> bool:
         """It takes two signs, such as "version" and "meaning", since ordinary texts have each alone."""
-        if chat.WRITING.found(context) and (chat.STYLE.found(context) or not chat.REWRITING.added(sentence, context)):
+        signs = [
+            words
+            for words in (chat.REWRITING, chat.THIS_ONE, chat.STYLE, chat.EDITING)
+            if words.added(sentence, context)
+        ]
+        quotes_an_edit = chat.EDITING in signs and _QUOTATION.search(sentence) and not _QUOTATION.search(context)
+        if len(signs) < 2 and not quotes_an_edit:
             return False
-        signs = sum(
-            words.added(sentence, context) for words in (chat.REWRITING, chat.THIS_ONE, chat.STYLE, chat.EDITING)
-        )
-        quotes_an_edit = chat.EDITING.added(sentence, context) and _QUOTATION.search(sentence)
-        return signs >= 2 or bool(quotes_an_edit and not _QUOTATION.search(context))
+        return not chat.WRITING.found(context) or (chat.REWRITING in signs and not chat.STYLE.found(context))
 
     # Lists of alternatives
 

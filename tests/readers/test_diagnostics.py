@@ -4,7 +4,9 @@ import time
 
 import pytest
 import sacrebleu
+from hypothesis import given, strategies
 
+from paraeval.readers import diagnostics
 from paraeval.readers.diagnostics import diagnose
 from paraeval.readers.inputs import read_corpus
 from paraeval.text.tokenizers import word_tokenizer
@@ -94,4 +96,10 @@ def test_unspaced_scripts_are_split_or_warned_of(run, write, lang):
 
 def test_the_tokenizer_of_filter_1_still_leaves_khmer_whole():
     text, _ = UNSPACED["km"]
-    assert word_tokenizer("zh").splitter()(text) == [text]
+    assert word_tokenizer("zh").split(text) == [text]
+
+
+@given(strategies.from_regex(diagnostics._is_prose.__self__.pattern.replace("*+", "*"), fullmatch=True))
+def test_prose_which_the_checks_skip_would_pass_them(text):
+    assert not any(structure.shows(text) for structure in diagnostics._STRUCTURES)
+    assert not diagnostics._is_quoted_or_numbered(text)
