@@ -28,7 +28,7 @@ def coefficients(scores: Array, ratings: Array) -> Array:
     """Pearson's r, Spearman's rho and Kendall's tau-b."""
     if len(scores) < 2:
         return np.full(len(KINDS), np.nan)
-    return _weighted_coefficients(scores, ratings, np.ones((len(scores), 1)))[0]
+    return _weighted_coefficients(scores, ratings, np.ones((len(scores), 1))).ravel()
 
 
 def _weighted_coefficients(scores: Array, ratings: Array, weights: Array) -> Array:
