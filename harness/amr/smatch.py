@@ -116,10 +116,42 @@ _Limit = dict[Hashable, int]
 
 
 def best_match(one: Triples, other: Triples, seconds: float = SECONDS_PER_PAIR) -> Match:
-    """The most triples that any one-to-one mapping of variables makes equal, as an integer program.
+    """The most triples that any one-to-one mapping of variables makes equal."""
+    found, at_most = _by_assignment(one, other)
+    return Match(found) if found == at_most else _by_integer_program(one, other, seconds)
 
-    Its choices are pairings of variables, which gain their equal labels, and pairs of edges, which gain one each.
+
+def _by_assignment(one: Triples, other: Triples) -> tuple[int, int]:
+    """The triples that a likely mapping makes equal, and a number that no mapping exceeds. They often meet.
+
+    A pairing of variables is worth its equal labels, and half of each edge that it could match at its own end.
     """
+    from scipy import optimize
+
+    mine, theirs = _halves(one), _halves(other)
+    worth = np.array([[len(own & its) for its in theirs.values()] for own in mine.values()], ndmin=2)
+    rows, columns = optimize.linear_sum_assignment(worth, maximize=True)
+    names = dict(zip(np.array(list(mine))[rows].tolist(), np.array(list(theirs))[columns].tolist(), strict=True))
+    labels = sum((names.get(variable), role, value) in other.labels for variable, role, value in one.labels)
+    edges = sum((names.get(source), role, names.get(target)) in other.edges for source, role, target in one.edges)
+    return labels + edges, int(worth[rows, columns].sum()) // 2
+
+
+def _halves(graph: Triples) -> dict[str, set[Hashable]]:
+    """By variable, both halves of each of its labels and its own end of each edge, numbered where they are alike."""
+    halves: dict[str, set[Hashable]] = collections.defaultdict(set)
+    for variable, role, value in graph.labels:
+        halves[variable] |= {("label", role, value, 0), ("label", role, value, 1)}
+    for end in ("source", "target"):
+        for (variable, role), count in collections.Counter(
+            (getattr(edge, end), edge.role) for edge in graph.edges
+        ).items():
+            halves[variable] |= {(end, role, repeat) for repeat in range(count)}
+    return dict(sorted(halves.items()))
+
+
+def _by_integer_program(one: Triples, other: Triples, seconds: float) -> Match:
+    """Its choices are pairings of variables, which gain their equal labels, and pairs of edges, which gain one each."""
     gains: collections.Counter[Hashable] = collections.Counter()
     for label in one.labels:
         equal = (theirs for theirs in other.labels if (theirs.role, theirs.value) == (label.role, label.value))
@@ -139,7 +171,7 @@ def best_match(one: Triples, other: Triples, seconds: float = SECONDS_PER_PAIR) 
         if isinstance(choice, _Pairing):
             one_to_one["mine", choice.mine][choice] = 1
             one_to_one["theirs", choice.theirs][choice] = 1
-    return _solve(gains, list(needs_pairing.values()), list(one_to_one.values()), seconds) if gains else Match(0)
+    return _solve(gains, list(needs_pairing.values()), list(one_to_one.values()), seconds)
 
 
 def _solve(
@@ -149,15 +181,14 @@ def _solve(
 
     columns = {choice: column for column, choice in enumerate(gains)}
     limits = [*at_most_zero, *at_most_one]
-    matrix = sparse.lil_matrix((len(limits), len(columns)))
-    for row, limit in enumerate(limits):
-        for choice, weight in limit.items():
-            matrix[row, columns[choice]] = weight
+    cells = [(weight, row, columns[choice]) for row, limit in enumerate(limits) for choice, weight in limit.items()]
+    weights, *places = np.array(cells, np.int32).T
+    matrix = sparse.csc_array((weights, tuple(places)), shape=(len(limits), len(columns)))
     solution = optimize.milp(
         -np.array(list(gains.values()), float),
         integrality=np.ones(len(columns)),
         bounds=optimize.Bounds(0, 1),
-        constraints=optimize.LinearConstraint(matrix.tocsr(), ub=[0] * len(at_most_zero) + [1] * len(at_most_one)),
+        constraints=optimize.LinearConstraint(matrix, ub=[0] * len(at_most_zero) + [1] * len(at_most_one)),
         options={"time_limit": seconds, "mip_rel_gap": 0},
     )
     return Match(0 if solution.x is None else round(-solution.fun), exact=bool(solution.success))

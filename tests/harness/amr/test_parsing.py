@@ -1,5 +1,6 @@
 """Graphs without variables, their restoration, and Smatch."""
 
+import itertools
 import random
 import re
 from dataclasses import astuple
@@ -10,7 +11,7 @@ from hypothesis import given, strategies
 
 from harness.amr.corpus import AmrGraph, GraphReader, as_penman
 from harness.amr.linear import restore, unaligned, without_variables
-from harness.amr.smatch import best_match, smatch, triples
+from harness.amr.smatch import Edge, Label, Triples, best_match, smatch, triples
 from harness.amr.treebanks import read_sentences
 from paraeval.readers.files import Files
 from tests.harness.support import GRAPHS
@@ -75,6 +76,28 @@ def test_smatch_counts_a_constant_under_any_role(role):
     four, nine = (penman.parse(f"(c / chapter {role} {number})").node for number in (4, 9))
     assert str(smatch([(four, nine)])) == "Smatch 66.67 (precision 66.67, recall 66.67)."
     assert smatch([(four, four)]).f1 == 100
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_smatch_equals_a_search_of_every_mapping(seed):
+    chance = random.Random(seed)
+
+    def graph(variables):
+        labels = {Label(variable, "/", chance.choice("xyz")) for variable in variables}
+        ends = ((chance.choice(variables), chance.choice(variables)) for _ in range(chance.randrange(7)))
+        return Triples(
+            frozenset(labels), frozenset(Edge(source, chance.choice("rs"), target) for source, target in ends)
+        )
+
+    def equal_triples(names):
+        labels = {Label(names[variable], role, value) for variable, role, value in one.labels}
+        edges = {Edge(names[source], role, names[target]) for source, role, target in one.edges}
+        return len(labels & other.labels) + len(edges & other.edges)
+
+    one, other = graph("abcd"), graph("dcbae")
+    best = max(equal_triples(dict(zip("abcd", names, strict=True))) for names in itertools.permutations("abcde", 4))
+    assert best_match(one, other) == best_match(other, one) == (best, True)
+    assert best_match(one, Triples()) == best_match(Triples(), one) == (0, True)
 
 
 def test_smatch_says_when_its_solver_ran_out_of_time():
