@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import collections
-import functools
 import math
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
 import numpy as np
 
+from paraeval.core.arrays import starts_of
 from paraeval.core.corpus import Parses, Tree
 from paraeval.core.errors import InputError
 from paraeval.core.settings import Settings
 from paraeval.metrics.base import Metric, Option
 from paraeval.metrics.batch import Batch
 from paraeval.metrics.rows import MEAN, Rows
+from paraeval.text.tree_edits import tree_distances
 
 _NOTHING = Tree("ROOT")
 _SGCP = "sgcp"
@@ -39,24 +40,6 @@ def spliced(tree: Tree) -> Tree:
     for child in map(spliced, tree.children):
         children += child.children if child.label in ("S", "") else [child]
     return Tree(tree.label, tuple(children))
-
-
-@functools.lru_cache(maxsize=1 << 14)
-def distance(one: Tree, other: Tree) -> int:
-    """The tree edit distance of Zhang and Shasha (1989), with each insertion, deletion and renaming at cost 1."""
-    from apted import APTED, Config
-
-    if one == other:
-        return 0
-    return int(APTED(_Node(one), _Node(other), Config()).compute_edit_distance())
-
-
-class _Node:
-    """A tree in the shape that APTED reads."""
-
-    def __init__(self, tree: Tree) -> None:
-        self.name = tree.label
-        self.children = list(map(_Node, tree.children))
 
 
 def _parses(batch: Batch) -> Iterator[Parses]:
@@ -90,12 +73,14 @@ class TedR(Metric):
         return {**form, "depth": self.values["depth"] or "all", "words": self._words}
 
     def statistics(self, batch: Batch) -> Rows:
-        scores = []
+        pairs = []
+        counts = []
         for parses in _parses(batch):
             targets = list(map(self._compared, self._targets(parses)))
             for tree in map(self._compared, parses.predictions):
-                scores.append(min(distance(tree, target) for target in targets))
-        return self.mean_rows(scores)
+                pairs += [(tree, target) for target in targets]
+                counts.append(len(targets))
+        return self.mean_rows(np.minimum.reduceat(tree_distances(pairs), starts_of(np.array(counts))))
 
     def _targets(self, parses: Parses) -> tuple[Tree, ...]:
         return parses.references

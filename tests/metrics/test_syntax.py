@@ -1,42 +1,13 @@
 import nltk
 import pytest
 import zss
-from hypothesis import given, strategies
 
-from paraeval.core.corpus import Tree
-from paraeval.metrics.syntax import distance
-from paraeval.readers.trees import parse_trees
 from tests.support import data, lines, near
 
 CAT = "(ROOT (S (NP (DT the) (NN cat)) (VP (VBD sat))))"
 DOG = "(ROOT (S (NP (NN dog)) (VP (VBD sat))))"
 WHO = "(ROOT (SBARQ (WHNP (WP who)) (SQ (VBD sat))))"
 EVERY = "-m ted-r,ted-e,st-edit,parse-similarity"
-labels = strategies.sampled_from("abc")
-trees = strategies.recursive(
-    labels.map(Tree),
-    lambda below: strategies.builds(Tree, labels, strategies.lists(below, max_size=3).map(tuple)),
-    max_leaves=8,
-)
-
-
-def oracle(one, other):
-    return zss.simple_distance(
-        one, other, lambda tree: list(tree.children), lambda tree: tree.label, lambda a, b: int(a != b)
-    )
-
-
-@given(trees, trees)
-def test_distance_equals_zhang_shasha(one, other):
-    assert distance(one, other) == oracle(one, other)
-
-
-def test_real_parses_equal_zhang_shasha():
-    references, exemplars = (
-        parse_trees(name, lines(data(f"quora/parses/{name}.parses"))).trees for name in ("ref", "tgt")
-    )
-    assert len(references) == len(exemplars) == 3000
-    assert list(map(distance, references[:100], exemplars)) == list(map(oracle, references[:100], exemplars))
 
 
 @pytest.fixture
