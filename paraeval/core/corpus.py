@@ -27,6 +27,7 @@ MAX_CHARACTERS = 150_000
 MAX_GROUP = 5_000
 _SAMPLED_ITEMS = 1000
 _PAIR_OVERHEAD = 10
+_FEW_TEXTS = 100
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ONE = np.ones(1, np.int32)
 
@@ -119,6 +120,11 @@ class TextLists(Sequence[tuple[str, ...]]):
 
     def item_of(self, text: int) -> int:
         return bisect.bisect(self._bounds, text) - 1
+
+    @property
+    def longest(self) -> int:
+        """No text has more characters. With many texts it comes from `lengths`, which sharding needs anyway."""
+        return max(map(len, self.texts), default=0) if len(self.texts) < _FEW_TEXTS else int(self.lengths.max())
 
     @functools.cached_property
     def lengths(self) -> Array:
@@ -445,7 +451,7 @@ def clean_lists(texts: Iterable[str], place: Callable[[int], str], sizes: Sequen
     stripped = TextLists(list(map(str.strip, texts)), sizes)
     beyond_ascii = " ".join(itertools.filterfalse(str.isascii, stripped.texts))
     is_clean = unicodedata.is_normalized("NFC", beyond_ascii) and not _SURROGATE.search(beyond_ascii)
-    if is_clean and not np.count_nonzero(stripped.lengths > MAX_CHARACTERS):
+    if is_clean and stripped.longest <= MAX_CHARACTERS:
         return stripped
     cleaned = [
         text if text.isascii() and len(text) <= MAX_CHARACTERS else _clean(text, number, place)

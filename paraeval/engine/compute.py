@@ -5,11 +5,11 @@ A shard is the unit of work, the same in this process, in another and on a clust
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,7 +36,7 @@ _SMALLEST_SHARE = 8
 
 
 class Job:
-    """One metric on one system, which it scores a batch at a time. It keeps the sums of all the rows so far.
+    """One metric on one system, which it scores a batch at a time. It sums the rows so far, for its warnings.
 
     `basis` is the job that does the work, if the metric is based on another.
     """
@@ -49,7 +49,8 @@ class Job:
         self.basis = basis
         self._cache = cache
         self.is_cached = cache is not None
-        self._sums = np.zeros(len(metric.columns))
+        self._may_warn = "truncated" in metric.columns or type(metric).warnings is not Metric.warnings
+        self._sums: Array | float = 0.0
         self._count = 0
 
     def recall(self, items: Sequence[Item]) -> tuple[Rows, Array]:
@@ -72,12 +73,15 @@ class Job:
             self._cache.save(dict(zip(self._keys(items), stored, strict=True)))
 
     def add(self, rows: Rows) -> None:
-        self._sums += np.add.reduce(np.asarray(rows))
-        self._count += len(rows)
+        if self._may_warn:
+            self._sums = self._sums + np.add.reduce(np.asarray(rows))
+            self._count += len(rows)
 
     def warnings(self) -> Iterable[str]:
-        sums = Rows.named([*self._sums.tolist(), self._count], [*self.metric.columns, "predictions"])
-        return self.metric.warnings(sums) if self._count else ()
+        if not self._count:
+            return ()
+        sums = Rows.named(np.append(self._sums, self._count), [*self.metric.columns, "predictions"])
+        return self.metric.warnings(sums)
 
     def _keys(self, items: Sequence[Item]) -> list[bytes]:
         """For each prediction, a key over the signature and every text that its statistics can read."""
@@ -185,8 +189,7 @@ def _keeping(items: Sequence[Item], wanted: Array) -> Sequence[Item]:
     return [item.keeping(kept) for item, kept in zip(items, positions, strict=True) if kept]
 
 
-@dataclass(frozen=True)
-class ShardPart:
+class ShardPart(NamedTuple):
     """Some whole items of one system, and the metrics to compute on them."""
 
     metrics: Sequence[Metric]
@@ -215,8 +218,12 @@ def score_shard(shard: Shard, models: ModelCache | None = None) -> Statistics:
 
 def _rows(metric: Metric, batch: Batch) -> Rows:
     """A metric's statistics, checked, and with the names that it declares."""
-    with one_blas_thread() if metric.uses_model and registry.is_built_in(metric) else contextlib.nullcontext():
-        rows = Rows.named(metric.statistics(batch), metric.columns)
+    if metric.uses_model and registry.is_built_in(metric):
+        with one_blas_thread():
+            statistics = metric.statistics(batch)
+    else:
+        statistics = metric.statistics(batch)
+    rows = Rows.named(statistics, metric.columns)
     if rows.ndim != 2 or len(rows) != len(batch.predictions):
         raise ParaevalError(f"{metric.name} must give one row of finite numbers for each prediction. Fix the metric.")
     if np.count_nonzero(np.isfinite(np.asarray(rows))) < rows.size:

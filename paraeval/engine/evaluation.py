@@ -343,7 +343,7 @@ def sign(metric: Metric, corpus: Corpus, settings: Settings, *, against_source: 
         fields["pick"] = f"oracle-best-of-{sizes}"
     if "trees" not in metric.needs:
         fields["norm"] = "+".join(settings.normalize) or "none"
-    return "|".join([metric.name, *(f"{key}:{_spelled(value)}" for key, value in fields.items())])
+    return "|".join([metric.name, *[f"{key}:{_spelled(value)}" for key, value in fields.items()]])
 
 
 def _spelled(value: object) -> str:

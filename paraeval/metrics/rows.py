@@ -39,9 +39,9 @@ class Rows(np.ndarray[Any, Any]):
     @classmethod
     def of(cls, **parts: ArrayLike) -> Rows:
         """The parts side by side. Each is one column, or a matrix of several."""
-        blocks = {name: np.column_stack([part]) for name, part in parts.items()}
-        columns = [name for name, block in blocks.items() for _ in range(block.shape[1])]
-        return cls.named(np.hstack(list(blocks.values())), columns)
+        blocks = {name: np.asarray(part) for name, part in parts.items()}
+        columns = [name for name, block in blocks.items() for _ in range(block.shape[1] if block.ndim > 1 else 1)]
+        return cls.named(np.column_stack(list(blocks.values())), columns)
 
     def __getitem__(self, key: Any) -> Array:
         values = np.asarray(self)

@@ -10,8 +10,8 @@ import itertools
 import math
 import operator
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, TypeVar, cast
+from dataclasses import replace
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -169,8 +169,7 @@ def _repeated(values: Iterable[_Value], times: int) -> Iterator[_Value]:
     return (value for value in values for _ in range(times))
 
 
-@dataclass(frozen=True)
-class _Lines:
+class _Lines(NamedTuple):
     origin: Origin
     lines: Sequence[int]
 
@@ -178,8 +177,7 @@ class _Lines:
         return self.origin.at(self.lines[row])
 
 
-@dataclass(frozen=True)
-class _ItemPlaces:
+class _ItemPlaces(NamedTuple):
     """Where each item came from. A side has a row for every `step` rows of predictions."""
 
     predictions: _Lines

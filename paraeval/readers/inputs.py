@@ -211,6 +211,11 @@ def is_table(data: Any, *, columns: Columns | None = None, encoding: str | None 
     return any(_is_table(data, files, role) for role in files.columns or ["prediction"])
 
 
+def _is_list_of_texts(data: Any) -> bool:
+    """The usual input from Python, which is known at a glance."""
+    return type(data) is list and len(data) > 0 and type(data[0]) is str
+
+
 def _is_path(data: Any) -> bool:
     return isinstance(data, str | os.PathLike)
 
@@ -248,13 +253,15 @@ def _is_table(data: Any, files: Files, role: str = "prediction") -> bool:
 def _reference_streams(references: Any) -> list[Any]:
     if references is None:
         return []
-    listed = isinstance(references, list | tuple) and len(references) > 0
+    listed = isinstance(references, list | tuple) and len(references) > 0 and not _is_list_of_texts(references)
     return list(references) if listed and all(isinstance(each, os.PathLike) for each in references) else [references]
 
 
 def _sheet(
     data: Any, files: Files, layout: str | None, outside: Collection[str], *, pool_systems: bool
 ) -> PredictionRows:
+    if _is_list_of_texts(data):
+        return listed_predictions(data)
     if _is_path(data):
         return files.sheet(_path(data), layout, outside=outside, pool_systems=pool_systems)
     if _is_table(data, files):
@@ -263,6 +270,8 @@ def _sheet(
 
 
 def _side(data: Any, role: str, files: Files) -> TextRows:
+    if _is_list_of_texts(data):
+        return listed_texts(data, role)
     if _is_path(data):
         return files.side(_path(data), role)
     if _is_table(data, files):

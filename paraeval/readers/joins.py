@@ -30,7 +30,11 @@ def join(
 
     `step` is the number of rows of predictions for each item, as `--candidates` gives it.
     """
-    for side in filter(None, (source, *references)):
+    sides = [source, *references] if source else references
+    origins = [predicted.origin, *[side.origin for side in sides]]
+    if all(origin.kind == "list" and origin.index is None for origin in origins):
+        return source, list(references)
+    for side in sides:
         _warn_of_row_numbers(predicted, side)
     if source is None:
         return None, [_join_references(predicted, None, side, step) for side in references]

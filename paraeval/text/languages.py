@@ -218,6 +218,8 @@ def _is_ascii_english(texts: Sequence[str]) -> bool:
     if len(in_ascii) < 0.9 * len(texts):
         return False
     words = " ".join(in_ascii).encode().translate(_LOWER_LETTERS).decode().split()
+    if len(words) < _WORDS_WITH_SOME_ENGLISH and _OTHER_WORDS.isdisjoint(words):
+        return True
     english, other = _common_words(words)
     return other <= english and (len(words) < _WORDS_WITH_SOME_ENGLISH or english >= len(words) / 50)
 

@@ -1,7 +1,7 @@
 """Many texts as one array of numbered tokens, their n-gram matches, and BLEU and ROUGE from those.
 
-The metrics and the Filter's features share this arithmetic. The size of the input decides how matches are counted:
-in plain Python for a few pairs, by sorting integer keys for more, and in `kernels.py` after `use_kernels`.
+The metrics and the Filter's features share this arithmetic. Matches are counted by sorting integer keys, which suits
+any input. Pairs have two short cuts to the same counts: plain Python for a few, and `kernels.py` after `use_kernels`.
 """
 
 from __future__ import annotations
@@ -35,7 +35,7 @@ _uses_kernels = False
 
 
 def use_kernels() -> None:
-    """From now on, this process does bulk work in compiled code. Loading Numba takes a second and 130 MB."""
+    """From now on, this process does bulk work in compiled code. Loading Numba takes half a second and 130 MB."""
     global _uses_kernels
     _uses_kernels = True
 
@@ -73,8 +73,7 @@ class Tokens:
         return np.asarray(self.ids[ranges(self.starts[texts], self.sizes[texts])])
 
     def words(self, texts: Array) -> list[list[str]]:
-        vocabulary = self.vocabulary()
-        flat = [vocabulary[token] for token in self.gather(texts).tolist()]
+        flat = list(map(self.vocabulary().__getitem__, self.gather(texts).tolist()))
         return [flat[start:end] for start, end in _bounds(self.sizes[texts])]
 
     def strings(self, texts: Array) -> list[str]:
@@ -181,16 +180,22 @@ def distinct(tokens: Tokens, members: Array, sizes: Array, order: int) -> Array:
 
 def pair_matches(tokens: Tokens, left: Array, right: Array, orders: int) -> Array:
     """`matches` for the left text of each pair."""
-    if len(tokens.ids) + len(left) <= _FEW_TOKENS:
-        ids = tokens.ids.tolist()
-        texts = [ids[start:end] for start, end in _bounds(tokens.sizes)]
-        pairs = zip(left.tolist(), right.tolist(), strict=True)
-        return np.array([_matches_of_one(texts[one], texts[other], orders) for one, other in pairs]).reshape(-1, orders)
+    if few := _if_few(tokens, left, right):
+        return np.array([_matches_of_one(one, other, orders) for one, other in few])
     if _uses_kernels and tokens.sizes[right].max(initial=0) <= _LONGEST_IN_BLOCKS:
         from paraeval.text.kernels import count_pair_matches
 
         return _in_kernel(count_pair_matches, tokens, left, right, (len(left), orders))
     return matches(tokens, np.array([left, right]).T.ravel(), np.full(len(left), 2), orders)[::2]
+
+
+def _if_few(tokens: Tokens, left: Array, right: Array) -> list[tuple[list[int], list[int]]] | None:
+    """The ids of each pair's texts, if there are so few that plain Python is the quickest."""
+    if len(tokens.ids) + len(left) > _FEW_TOKENS:
+        return None
+    ids = tokens.ids.tolist()
+    texts = [ids[start:end] for start, end in _bounds(tokens.sizes)]
+    return [(texts[one], texts[other]) for one, other in zip(left.tolist(), right.tolist(), strict=True)]
 
 
 def _matches_of_one(left: list[int], right: list[int], orders: int) -> list[int]:
@@ -313,9 +318,16 @@ def against_targets(tokens: Tokens, predictions: Array, targets: Array, counts: 
     if len(targets) > len(predictions):
         members = np.insert(targets, starts_of(counts), predictions)
         return np.asarray(leave_one_out(tokens, members, counts + 1)[starts_of(counts + 1)])
+    if few := _if_few(tokens, predictions, targets):
+        return np.array([_against_one(prediction, target) for prediction, target in few], np.float64)
     lengths = tokens.sizes[predictions]
     hits = pair_matches(tokens, predictions, targets, ORDERS)
     return np.concatenate([lengths[:, None], tokens.sizes[targets, None], hits, totals(lengths, ORDERS)], axis=1)
+
+
+def _against_one(prediction: list[int], target: list[int]) -> list[int]:
+    ngrams = [max(len(prediction) - order, 0) for order in range(ORDERS)]
+    return [len(prediction), len(target), *_matches_of_one(prediction, target, ORDERS), *ngrams]
 
 
 def bleu(sums: Array, *, sentence: bool, smooth: str = "exp", value: float | None = None) -> Array:
@@ -323,24 +335,25 @@ def bleu(sums: Array, *, sentence: bool, smooth: str = "exp", value: float | Non
     # One row becomes Python's numbers, which are far quicker than arrays of one. The arithmetic suits both.
     length, target_length, *counts = sums.tolist() if sums.ndim == 1 else np.moveaxis(sums, -1, 0)
     value = SMOOTH_VALUES.get(smooth, 0.0) if value is None else value
+    is_positive = counts[0] > 0
     misses = 0
     used = 0
     logs = 0
-    with np.errstate(divide="ignore"):
-        for order in range(ORDERS):
-            added = value if smooth == "add-k" and order else 0
-            hits = counts[order] + added
-            total = counts[ORDERS + order] + added
-            misses += hits == 0
-            if smooth in ("exp", "floor"):
-                hits = hits + (hits == 0) * (value if smooth == "floor" else 0.5**misses)
-            is_absent = total == 0
-            precision = hits * (total != 0) / (total + is_absent)
-            logs += np.log(precision + (is_absent & sentence))
-            used += (total != 0) | (not sentence)
+    for order in range(ORDERS):
+        added = value if smooth == "add-k" and order else 0
+        hits = counts[order] + added
+        total = counts[ORDERS + order] + added
+        misses += hits == 0
+        if smooth in ("exp", "floor"):
+            hits = hits + (hits == 0) * (value if smooth == "floor" else 0.5**misses)
+        precision = hits * (total != 0) / (total + (total == 0))
+        is_skipped = (total == 0) & sentence
+        is_positive &= (precision > 0) | is_skipped
+        logs += np.log(precision + (precision == 0))
+        used += 1 - is_skipped
     brevity = 1 - target_length / (length + (length == 0))
     score = 100 * np.exp(brevity * (brevity < 0) + logs / (used + (used == 0)))
-    return np.asarray(score * (counts[0] > 0))
+    return np.asarray(score * is_positive)
 
 
 def rouge(tokens: Tokens, predictions: Array, targets: Array, order: int | None) -> Array:

@@ -6,7 +6,7 @@ import functools
 import re
 import string
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from paraeval.core.errors import ModelError, first_line
 from paraeval.text.languages import UNSPACED, is_unspaced, stemmer
@@ -36,8 +36,7 @@ _PLAIN_WORD = re.compile(r"""(["(]*)([^\W\d_]+(?:['-][^\W\d_]+)*)([.,?!:;")]*)""
 Split = Callable[[str], Sequence[str]]
 
 
-@dataclass(frozen=True)
-class Tokenizer:
+class Tokenizer(NamedTuple):
     name: str
     lowercase: bool = False
     stem: str = "none"
