@@ -1,3 +1,6 @@
+import cProfile
+import pstats
+import random
 import time
 import unicodedata
 
@@ -229,6 +232,44 @@ def test_a_long_repetitive_text_takes_no_quadratic_time(piece):
     find_problems(text + " 7", "8 " + text, "zh" if piece == "三" else "en")
     find_problems(SOURCE, text, "en")
     assert time.process_time() - start < 5
+
+
+LIST_ITEMS = [
+    "{year}-{month:02}-{day:02}",
+    "{day} March {year}",
+    "{month}:{day:02} pm",
+    "{number}",
+    "{number}.5 kg",
+    "https://example.com/{name}",
+    "Ana {name}",
+    "$x^{month} + {number}y = {day}$",
+    "`{name}()`",
+    "[{name}](/{number})",
+]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("item", LIST_ITEMS)
+@pytest.mark.parametrize("separator", [", ", "\n- "])
+def test_the_calls_for_a_list_grow_with_its_length(item, separator):
+    chance = random.Random(0)
+
+    def new_item():
+        date = {"year": chance.randint(1900, 2030), "month": chance.randint(1, 12), "day": chance.randint(1, 28)}
+        return item.format(number=chance.randrange(10**6), name="".join(chance.choices("aeklmnoprs", k=7)), **date)
+
+    def calls(count):
+        """For a rewrite that reverses the list, and changes one item in ten."""
+        items = [new_item() for _ in range(count)]
+        changed = [each if place % 10 else new_item() for place, each in enumerate(reversed(items))]
+        texts = separator.join(["They are", *items]), separator.join(["They were", *changed]), "en"
+        with cProfile.Profile() as profile:
+            find_problems(*texts)
+            with_source_values(*texts)
+        return pstats.Stats(profile).total_calls
+
+    calls(5)
+    assert calls(1600) < 4.5 * calls(400)
 
 
 @pytest.mark.parametrize(
