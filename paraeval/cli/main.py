@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import gc
 import importlib
@@ -95,6 +96,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
         sys.stderr = io.StringIO()
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own pool holds on to what is freed.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # Else Python's last search for cycles takes a sixth of a short run.
     with naming_flags():
         status = _run(arguments)
     _discard_unwritable_output()
