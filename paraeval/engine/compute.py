@@ -158,7 +158,7 @@ def compute_at_once(jobs: Sequence[Job], items: Items, models: ModelCache) -> di
 def _fill(rows: dict[Job, Rows], work: Sequence[_Missing], runner: Runner, progress: Callable[[float], None]) -> None:
     parts = [ShardPart([job.metric for job in missing.jobs], Items.of(missing.items)) for missing in work]
     uses_model = any(metric.uses_model for part in parts for metric in part.metrics)
-    shards = list(cut(parts, MODEL_CHARACTERS if uses_model else LEXICAL_CHARACTERS, runner.width))
+    shards = list(cut(parts, MODEL_CHARACTERS if uses_model else runner.lexical_characters, runner.width))
     total = sum(part.size for part in parts)
     by_shard: dict[Job, dict[int, Rows]] = {job: {} for missing in work for job in missing.jobs}
     done = 0
@@ -268,6 +268,10 @@ class Runner:
         """How many shards it takes to keep every worker busy."""
         return 1
 
+    @property
+    def lexical_characters(self) -> int:
+        return LEXICAL_CHARACTERS
+
     def run(self, shards: Sequence[Shard]) -> Iterator[tuple[int, Statistics]]:
         """Gives each shard's index and statistics, in any order."""
         raise NotImplementedError
@@ -293,6 +297,11 @@ class InThreads(Runner):
     @property
     def width(self) -> int:
         return self._threads
+
+    @property
+    def lexical_characters(self) -> int:
+        """Compiled code takes less memory for a character, and Python's share is each shard's distinct words."""
+        return 4 * LEXICAL_CHARACTERS
 
     def run(self, shards: Sequence[Shard]) -> Iterator[tuple[int, Statistics]]:
         if min(self._threads, len(shards)) == 1:

@@ -282,7 +282,9 @@ def _list_origin(name: str, values: Any) -> Origin:
 def _list_rows(origin: Origin, values: Any) -> TextLists:
     if not is_list(values):
         raise InputError(f"{origin} must be a list with one entry for each item, not {type(values).__name__}.")
-    entries = values.to_pylist() if hasattr(values, "to_pylist") else list(values)
+    entries = values.to_pylist() if hasattr(values, "to_pylist") else values
+    if not isinstance(entries, list):
+        entries = list(entries)
     with contextlib.suppress(TypeError):  # Some entry is no text.
         return clean_lists(entries, origin.at)
     if set(map(type, entries)) <= {list, tuple}:

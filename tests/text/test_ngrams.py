@@ -156,7 +156,7 @@ def odd_items(pieces, most_references):
 @pytest.mark.usefixtures("_way")
 @pytest.mark.parametrize("most_references", [1, 3])
 def test_odd_texts_in_several_shards_score_as_the_oracles_do(monkeypatch, most_references):
-    monkeypatch.setattr(compute, "LEXICAL_CHARACTERS", 3000)
+    monkeypatch.setattr(compute, "LEXICAL_CHARACTERS", 1000)
     predictions, references = odd_items(PIECES, most_references)
     report = paraeval.score(predictions, references=references, metrics="bleu,chrf++", lang="en")
     for name, oracle in (("bleu", sacrebleu.BLEU()), ("chrf++", sacrebleu.CHRF(word_order=2))):
