@@ -182,7 +182,8 @@ def add_suite(
         _refuse_unused("with --labelled and no -m", "normalize", "options", "fast")
 
     settings = setup.settings
-    frozen = {key: getattr(settings, key) for key in ("normalize", "fast", "precision")}
+    frozen: dict[str, object] = {"normalize": settings.normalize, "fast": settings.fast}
+    frozen["precision"] = "fp32" if settings.precision == "auto" else settings.precision  # The same on every machine.
     frozen |= {"task": task, "data": (path, *ref), "size": size or 0, "sample": sample or 0}
     frozen["lang"] = settings.lang if settings.lang_given else ""
     files = freezing.clean_copies(task, [path, *ref], table.encoding, table.columns)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from paraeval.core.declarations import setting
 from paraeval.core.errors import InputError
 
-PRECISIONS = ("fp32", "int8", "fp16")
+PRECISIONS = ("auto", "fp32", "int8", "fp16")
 DEVICES = ("auto", "cpu", "cuda")
 _OWN_REQUEST_FIELDS = ("model", "messages", "n", "stream")
 
@@ -85,7 +85,7 @@ class Settings:
     extra_body: str = setting(
         "", "Further fields for each request to that server.", metavar="JSON", parse=parse_extra_body
     )
-    precision: str = setting("fp32", "int8 is for CPUs, fp16 for CUDA.", choices=PRECISIONS)
+    precision: str = setting("auto", "auto is int8 for the Filter on a CPU, and else fp32.", choices=PRECISIONS)
 
     # Where the work is done. None of these is in a signature.
     device: str = setting("auto", "Where models run.", choices=DEVICES, parse=str)

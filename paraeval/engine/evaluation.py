@@ -20,7 +20,7 @@ from paraeval.metrics import registry
 from paraeval.metrics.base import Metric, score_of
 from paraeval.metrics.batch import MAX_PAIRS
 from paraeval.metrics.rows import Rows
-from paraeval.models.model_cache import ModelCache, available_cores, choose_device
+from paraeval.models.model_cache import ModelCache, available_cores, choose_device, choose_precision
 from paraeval.readers.diagnostics import diagnose
 from paraeval.results.report import Report, Result, or_none
 from paraeval.results.scored import Scored, finds_problems
@@ -215,7 +215,7 @@ class Evaluator:
         for jobs in filter(None, (remote, lexical, neural)):
             total = sum({id(plan[job]): plan[job].size for job in jobs}.values())
             done = 0
-            runner = self._in_threads({job: plan[job] for job in jobs}) or self._runner(jobs[0].metric)
+            runner = self._in_threads({job: plan[job] for job in jobs}) or self._runner(*(job.metric for job in jobs))
             with contextlib.closing(runner):
                 for batches in _side_by_side({job: plan[job] for job in jobs}, runner):
                     size = sum(len(items.predictions.texts) for _, items in batches)
@@ -243,19 +243,27 @@ class Evaluator:
         if self.progress:
             self.progress(before + round(share * size), total)
 
-    def _runner(self, metric: Metric) -> Runner:
+    def _runner(self, *metrics: Metric) -> Runner:
         """On one machine, a model is loaded once and spreads its batches over threads.
 
         Other metrics get worker processes only if `jobs` asks for them, since each takes as much memory as this one.
         """
+        metric = metrics[0]
         if metric.uses_endpoint:
             return InProcess(self.models)
         if self.settings.ray:
             from paraeval.engine.cluster import OnCluster
 
-            return OnCluster(self.settings.ray, self.models if metric.uses_model else None)
+            return OnCluster(self.settings.ray, self._models_for_nodes(metrics) if metric.uses_model else None)
         workers = self.settings.jobs or 1
         return InWorkers(workers) if workers > 1 and not metric.uses_model else InProcess(self.models)
+
+    def _models_for_nodes(self, metrics: Sequence[Metric]) -> ModelCache:
+        """They must run in the precisions that are signed here, whatever devices they have."""
+        lowest = self.models.precision_for(any(metric.bears_int8 for metric in metrics))
+        if lowest == "int8":
+            return ModelCache("cpu", self.settings.precision)
+        return ModelCache(self.settings.device, lowest)
 
     def _result(self, job: Job, statistics: Sequence[Rows], corpus: Corpus) -> Result:
         metric = job.metric
@@ -328,7 +336,7 @@ def sign(metric: Metric, corpus: Corpus, settings: Settings, *, against_source: 
     """The metric's own choices, and those of the run that the score depends on."""
     fields = {"v": metric.version, **metric.signature()}
     if metric.uses_model:
-        fields["precision"] = settings.precision
+        fields["precision"] = choose_precision(settings.device, settings.precision, metric.bears_int8)
     if "references" in metric.needs:
         fields["nrefs"] = 1 if against_source else corpus.census.reference_span
     if "reference-trees" in metric.needs:

@@ -39,7 +39,8 @@ def recall(cache: caching.Cache | None, block: Block, pairs: Pairs) -> Array:
     if cache is None or not block.checkpoints:
         return block.compute(pairs)
     signature = block.signature
-    keys = [caching.key(signature, REVISION, pairs.models.precision, pairs.lang, pair) for pair in pairs.raw]
+    precision = pairs.models.precision_for(block.bears_int8)
+    keys = [caching.key(signature, REVISION, precision, pairs.lang, pair) for pair in pairs.raw]
     found = cache.load(keys)
     if missing := {key: index for index, key in enumerate(keys) if key not in found}:
         rows = block.compute(pairs.at(missing.values())).astype("<f8")

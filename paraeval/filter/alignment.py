@@ -53,7 +53,7 @@ class Passage:
         return (start, end), start - offset
 
     def holds(self, span: Span | None) -> bool:
-        """Whether some words of the text begin in this passage."""
+        """Whether some words of the text overlap this passage."""
         return span is not None and any(start < span[1] and span[0] < end for start, end in self.spans)
 
     def joined(self, other: Passage) -> Passage:
@@ -156,7 +156,7 @@ def encode_sentences(pairs: Pairs, checkpoint: Checkpoint) -> dict[str, Sentence
     if not spans:
         return {}
     plain = {text: [_plain(text[start:end]) for start, end in found] for text, found in spans.items()}
-    encoder = Encoder(checkpoint, Task("states", checkpoint.depth()))
+    encoder = Encoder(checkpoint, Task("states", checkpoint.depth(), bears_int8=True))
     states = pairs.models.states(encoder, [sentence for found in plain.values() for sentence in found])
     return {text: Sentences(text, spans[text], [states[sentence] for sentence in plain[text]]) for text in spans}
 
@@ -198,23 +198,25 @@ def _headings(pair: Pair, lang: str) -> list[Part]:
 
 def _linked_parts(source: Sentences, prediction: Sentences) -> list[Part]:
     """Each sentence is linked to those that hold its words, and sentences that are linked make one part."""
-    from scipy.cluster.hierarchy import DisjointSet
-
     tokens = [unit(states.vectors[1:-1]) for states in (*source.states, *prediction.states)]
     count = len(source.spans)
     sides = range(count), range(count, len(tokens))
     links = [*_links(tokens, *sides), *_links(tokens, *reversed(sides))]
-    groups = DisjointSet(range(len(tokens)))
+    group_of = [{index} for index in range(len(tokens))]
     for gain, sentence, other in sorted(links, reverse=True):
+        smaller, larger = sorted((group_of[sentence], group_of[other]), key=len)
         is_nearest = gain == np.inf
-        if is_nearest or sum(len(tokens[i]) for i in groups.subset(sentence) | groups.subset(other)) <= _LARGEST_MERGED:
-            groups.merge(sentence, other)
+        if is_nearest or sum(len(tokens[index]) for index in smaller | larger) <= _LARGEST_MERGED:
+            for index in smaller - larger:
+                larger.add(index)
+                group_of[index] = larger
+    groups = {id(group): group for group in group_of}
     return [
         Part(
             Passage(source.text, [source.spans[index] for index in members if index < count]),
             Passage(prediction.text, [prediction.spans[index - count] for index in members if index >= count]),
         )
-        for members in map(sorted, groups.subsets())
+        for members in map(sorted, groups.values())
     ]
 
 

@@ -49,6 +49,7 @@ class Block:
     version: ClassVar[int] = 1
     features: ClassVar[tuple[str, ...]]
     notes: ClassVar[tuple[str, ...]] = ()
+    bears_int8: ClassVar[bool] = False
 
     model: str | None = None
 
@@ -204,6 +205,7 @@ class Similarity(Block):
 
     name = "similarity"
     version = 2
+    bears_int8 = True
     features = (
         "bertscore",
         "cosine",
@@ -262,6 +264,7 @@ class Verdicts(Block):
     """
 
     name = "cross-encoder"
+    bears_int8 = True
     features = ("faithful", "mean-faithful", "mean-meaning", "least-meaning", "equivalent", "parts", "blocks")
 
     reader: Reader
@@ -269,10 +272,6 @@ class Verdicts(Block):
     @property
     def checkpoints(self) -> list[Checkpoint]:
         return [self.reader.checkpoint, resolve(self.reader.aligner)]
-
-    @property
-    def signature(self) -> str:
-        return f"{super().signature}|int8" if self.reader.int8 else super().signature
 
     def compute(self, pairs: Pairs) -> Array:
         return np.array(list(map(summarise, self.reader.read(pairs))))

@@ -124,7 +124,6 @@ class Reader:
     model: str
     aligner: str
     trained_on: tuple[str, ...]
-    int8: bool = False
 
     @property
     def adapter(self) -> Path:
@@ -170,7 +169,7 @@ class Reader:
         restated = [(source, with_source_values(source, prediction, pairs.lang)) for source, prediction in written]
         shown = [(_as_shown(source), _as_shown(prediction)) for source, prediction in restated]
         encoded = tokenizer(shown)
-        rows = pairs.models.run(self.checkpoint, Task("tags", int8=self.int8), encoded)
+        rows = pairs.models.run(self.checkpoint, Task("tags", bears_int8=True), encoded)
         results = []
         for index, spans in enumerate(map(np.array, tokenizer.spans(shown))):
             outputs, odds = np.split(rows[index], [OUTPUTS])
@@ -223,12 +222,12 @@ READERS = {
         Reader("en", checkpoints.NLI_BASE, checkpoints.MINILM, _ENGLISH_SETS),
         Reader("en-fast", checkpoints.NLI_XSMALL, checkpoints.MINILM, _ENGLISH_SETS),
         Reader("multi", checkpoints.NLI_MULTILINGUAL, checkpoints.MINILM_MULTILINGUAL, _OTHER_SETS),
-        # No small multilingual entailment model is pinned, and this one reads no better than chance with fewer layers.
-        Reader("multi-fast", checkpoints.NLI_MULTILINGUAL, checkpoints.MINILM_MULTILINGUAL, _OTHER_SETS, int8=True),
     )
 }
 
 
 def reader_for(lang: str, *, fast: bool) -> Reader:
-    family = "en" if lang == "en" else "multi"
-    return READERS[f"{family}-fast" if fast else family]
+    """No small multilingual entailment model is pinned, and with fewer layers ours reads no better than chance."""
+    if lang != "en":
+        return READERS["multi"]
+    return READERS["en-fast" if fast else "en"]

@@ -45,7 +45,7 @@ class Scorer:
         model: The encoder for `relevance` and `bertscore`: a name on the Hugging Face Hub, or a folder.
         layer: The encoder's layer; bert-score's by default.
         fast: Use small, fast models.
-        precision: `"fp32"`, `"int8"` on a CPU, or `"fp16"` on CUDA.
+        precision: `"fp32"`, `"int8"` on a CPU, or `"fp16"` on CUDA. `"auto"` is int8 for the Filter on a CPU.
         device: `"auto"`, `"cpu"` or `"cuda"`.
         pick: Which of an item's candidates count: `"all"`, `"first"`, or `"best"`, which is an oracle.
         endpoint: The base URL of an OpenAI-compatible server, for the `judge` metric.

@@ -101,7 +101,7 @@ def train_filter(
     prediction_column: Column = None,
     rating_column: Column = None,
     encoding: str | None = None,
-    precision: str = "fp32",
+    precision: str = "auto",
     device: str = "auto",
     jobs: int | None = None,
     cache: bool = False,

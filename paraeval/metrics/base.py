@@ -125,6 +125,7 @@ class Metric:
     version: ClassVar[int] = 1
     options: ClassVar[Mapping[str, Option]] = {}
     uses_model: ClassVar[bool] = False
+    bears_int8: bool = False
     uses_endpoint: ClassVar[bool] = False
     trained_on: tuple[str, ...] = ()
     based_on: ClassVar[str | None] = None

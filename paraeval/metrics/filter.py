@@ -62,6 +62,10 @@ class Filter(Metric):
         return self.model.card.feature_set.reader is not None
 
     @property
+    def bears_int8(self) -> bool:  # type: ignore[override]
+        return any(block.bears_int8 for block in self.model.card.feature_set.blocks)
+
+    @property
     def trained_on(self) -> tuple[str, ...]:  # type: ignore[override]
         reader = self.model.card.feature_set.reader
         return self.model.card.trained_on + (reader.trained_on if reader else ())
@@ -175,6 +179,10 @@ class PassRate(Metric):
         if not card.low <= least <= card.high:
             raise InputError(f"{self.name}.min must be a grade from {card.low:g} to {card.high:g}, not {least:g}.")
         return least
+
+    @property
+    def bears_int8(self) -> bool:  # type: ignore[override]
+        return self.basis.bears_int8
 
     @property
     def trained_on(self) -> tuple[str, ...]:  # type: ignore[override]

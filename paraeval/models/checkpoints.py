@@ -136,15 +136,19 @@ def _has_vocabulary(folder: Path) -> bool:
 
 def on_disk(name: str, revision: str) -> Path | None:
     """The folder of a hub model, if all the files that its scores depend on have been downloaded. Sends no request."""
+    if PINS.get(name) == revision:
+        from huggingface_hub.constants import HF_HUB_CACHE  # Its client takes longer to import than a pair to score.
+
+        folder = Path(HF_HUB_CACHE, f"models--{name.replace('/', '--')}", "snapshots", revision)
+        needed = _PINNED_FILES + (_SENTENCE_FILES if name.startswith("sentence-transformers/") else ())
+        return folder if all((folder / file).is_file() for file in needed) else None
+
     from huggingface_hub import try_to_load_from_cache
 
     config = try_to_load_from_cache(name, "config.json", revision=revision)
     if not isinstance(config, str):
         return None
     folder = Path(config).parent
-    if PINS.get(name) == revision:
-        needed = _PINNED_FILES + (_SENTENCE_FILES if name.startswith("sentence-transformers/") else ())
-        return folder if all((folder / file).is_file() for file in needed) else None
     return folder if _has_vocabulary(folder) and _has_weights(folder) and _has_listed_files(name, revision) else None
 
 

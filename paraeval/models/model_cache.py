@@ -110,6 +110,14 @@ def choose_device(device: str, precision: str) -> str:
     return chosen
 
 
+def choose_precision(device: str, precision: str, bears_int8: bool) -> str:
+    """What `auto` stands for."""
+    if precision != "auto":
+        return precision
+    is_on_cpu = bears_int8 and (device == "cpu" or (device == "auto" and not has_cuda()))
+    return "int8" if is_on_cpu else "fp32"
+
+
 def _of_equal_length(lengths: Sequence[int], batch_tokens: int) -> list[Array]:
     """The indexes of the texts in each batch, longest texts first."""
     longest_first = sorted(range(len(lengths)), key=lambda index: -lengths[index])
@@ -127,7 +135,7 @@ class ModelCache:
     `store` is the cache, where one is on. `on_batch` is told how many texts of a call are done, and of how many.
     """
 
-    def __init__(self, device: str = "auto", precision: str = "fp32", threads: int | None = None) -> None:
+    def __init__(self, device: str = "auto", precision: str = "auto", threads: int | None = None) -> None:
         self.device = device
         self.precision = precision
         self.store: StateStore | None = None
@@ -148,6 +156,9 @@ class ModelCache:
         other._stores_tags = True
         return other
 
+    def precision_for(self, bears_int8: bool) -> str:
+        return choose_precision(self.device, self.precision, bears_int8)
+
     def tokenizer(self, checkpoint: Checkpoint) -> ModelTokenizer:
         if checkpoint not in self._tokenizers:
             self._tokenizers[checkpoint] = ModelTokenizer(checkpoint)
@@ -160,7 +171,7 @@ class ModelCache:
         digests = list(map(_digest, texts))
         found = {each: self._tags[checkpoint, task, each] for each in digests if (checkpoint, task, each) in self._tags}
         store = self.store if self._stores_tags else None
-        name = repr((checkpoint.label, task, self.precision)) if store else ""
+        name = repr((checkpoint.label, task, self.precision_for(task.bears_int8))) if store else ""
         stored = store.load_states(name, digests) if store else {}
         found |= {digest: np.frombuffer(data, np.float32) for digest, data in stored.items()}
         new = {digest: text for digest, text in zip(digests, texts, strict=True) if digest not in found}
@@ -204,7 +215,8 @@ class ModelCache:
         spaced = list(map(encoder.spaced, texts))
         encoded = dict(zip(texts, self.tokenizer(encoder.checkpoint)(spaced, limit=encoder.limit), strict=True))
         vectors = {text: np.zeros((0, 1), np.float32) for text in texts if not encoded[text].ids}
-        name = repr((encoder.checkpoint.label, encoder.task, encoder.prefix, encoder.limit, self.precision))
+        precision = self.precision_for(encoder.task.bears_int8)
+        name = repr((encoder.checkpoint.label, encoder.task, encoder.prefix, encoder.limit, precision))
         if self.store:
             for text, data in self.store.load_states(name, texts).items():
                 vectors[text] = np.frombuffer(data, np.float32).reshape(len(encoded[text].ids), -1)
@@ -231,7 +243,7 @@ class ModelCache:
 
     def _load(self, checkpoint: Checkpoint, task: Task) -> Runtime:
         device = choose_device(self.device, self.precision)
-        int8 = self.precision == "int8" or task.int8
+        int8 = self.precision_for(task.bears_int8) == "int8"
         lookup = task.kind == "embeddings"
         if device == "cpu" and not lookup:
             from paraeval.models.onnx_runtime import OnnxRuntime

@@ -15,7 +15,7 @@ from typing import Any, ClassVar
 import numpy as np
 import onnxruntime
 
-from paraeval.core.arrays import Array
+from paraeval.core.arrays import Array, one_blas_thread
 from paraeval.models.checkpoints import Checkpoint
 from paraeval.models.onnx_graph import OnnxGraph
 from paraeval.models.runtime import Task, Weights
@@ -27,6 +27,7 @@ _NOT_IMPLEMENTED = ("pruned_heads", "quantization_config", "add_cross_attention"
 
 # Whole batches side by side waste less than one batch split over threads, but need enough batches.
 _MOST_STREAMS = 8
+_WEIGHTS_FOLDER = "session.model_external_initializers_file_folder_path"
 
 
 def _is_plain(config: Config) -> bool:
@@ -79,24 +80,37 @@ class Architecture:
         return {"embeddings": embeddings.reshape(-1, self.width), "shape": shape, **others}
 
     def _split(self, rows: str, shape: str) -> str:
-        return self.graph.op("Transpose", self.graph.op("Reshape", rows, shape), perm=[0, 2, 1, 3])
+        """A matrix of tokens for each head and text, head after head."""
+        op = self.graph.op
+        by_head = op("Transpose", op("Reshape", rows, shape), perm=[2, 0, 1, 3])
+        return op("Reshape", by_head, op("Concat", [-1], op("Gather", shape, [1, 3]), axis=0))
 
     def _dot(self, left: str, right: str) -> str:
-        return self.graph.op("MatMul", left, self.graph.op("Transpose", right, perm=[0, 1, 3, 2]))
+        return self.graph.op("MatMul", left, self.graph.op("Transpose", right, perm=[0, 2, 1]))
+
+    def _by_head(self, matrices: str) -> str:
+        """One matrix for each head, with the tokens of all texts."""
+        return self.graph.op("Reshape", matrices, [self.heads, -1, self.head_width])
 
     def _attend(self, scores: str, values: str, terms: int = 1) -> str:
         op = self.graph.op
         weights = op("Softmax", op("Mul", scores, 1 / math.sqrt(terms * self.head_width)), axis=-1)
-        return op("Reshape", op("Transpose", op("MatMul", weights, values), perm=[0, 2, 1, 3]), [-1, self.width])
+        by_token = op("Transpose", self._by_head(op("MatMul", weights, values)), perm=[1, 0, 2])
+        return op("Reshape", by_token, [-1, self.width])
 
     def _after_attention(self, rows: str, context: str, layer: str) -> str:
         """The rest of a layer that normalises after each residual sum."""
         graph = self.graph
         epsilon = self.config.get("layer_norm_eps", 1e-12)
         rows = graph.op("Add", graph.linear(context, f"{layer}.attention.output.dense"), rows)
-        rows = graph.normalise(rows, f"{layer}.attention.output.LayerNorm", epsilon)
-        inner = graph.product(rows, graph.weight(f"{layer}.intermediate.dense.weight"))
-        inner = graph.op("BiasGelu", inner, graph.weight(f"{layer}.intermediate.dense.bias"))
+        gain, shift = (graph.weight(f"{layer}.attention.output.LayerNorm.{part}") for part in ("weight", "bias"))
+        weight, bias = (graph.weight(f"{layer}.intermediate.dense.{part}") for part in ("weight", "bias"))
+        standardised = graph.op("LayerNormalization", rows, np.ones(self.width, np.float32), epsilon=epsilon)
+        rows = graph.op("Add", graph.op("Mul", standardised, gain), shift)
+        if graph.int8:  # The gain is what makes a few dimensions huge, so the weights take it on (Wei et al., 2022).
+            inner = graph.op("BiasGelu", graph.product(standardised, weight * gain), bias + weight @ shift)
+        else:
+            inner = graph.op("BiasGelu", graph.product(rows, weight), bias)
         rows = graph.op("Add", graph.linear(inner, f"{layer}.output.dense"), rows)
         return graph.normalise(rows, f"{layer}.output.LayerNorm", epsilon)
 
@@ -171,15 +185,27 @@ class Deberta(Architecture):
         op = graph.op
         epsilon = self.config["layer_norm_eps"]
         self._words = graph.weight("embeddings.word_embeddings.weight")
-        window, offsets, offsets_back, firsts = map(graph.input, ("window", "offsets", "offsets_back", "firsts"))
+        buckets, buckets_back, firsts = map(graph.input, ("buckets", "buckets_back", "firsts"))
         relative = graph.weight("encoder.rel_embeddings.weight")
         relative = (relative - relative.mean(1, keepdims=True)) / np.sqrt(relative.var(1, keepdims=True) + epsilon)
         relative = relative * graph.weight("encoder.LayerNorm.weight") + graph.weight("encoder.LayerNorm.bias")
 
+        length = op("Gather", shape, [1])
+        size = op("Mul", length, op("Add", length, length))
+        as_one_row = op("Concat", [-1], size, axis=0)
+        as_shifted_rows = op("Concat", [0], length, [-1], axis=0)
+
         def against_distances(states: str, projection: str, picks: str) -> str:
+            """Each token's product with the embedding of its distance to each other token.
+
+            It is first multiplied with every distance. Cutting those rows one place shorter shifts each by one more
+            than the last, which lines the distances up with the tokens (Huang et al., 2018).
+            """
             table = relative @ graph.weight(f"{projection}.weight").T + graph.weight(f"{projection}.bias")
-            table = table.reshape(-1, self.heads, self.head_width).transpose(1, 0, 2)[None]
-            return op("GatherElements", self._dot(states, op("Gather", table, window, axis=2)), picks, axis=3)
+            table = table.reshape(-1, self.heads, self.head_width).transpose(1, 0, 2)
+            products = op("Reshape", self._dot(self._by_head(states), op("Gather", table, picks, axis=1)), as_one_row)
+            shifted = op("Reshape", op("Slice", products, length, size, [1]), as_shifted_rows)
+            return op("Slice", shifted, [0], length, [2])
 
         rows = graph.normalise(rows, "embeddings.LayerNorm", epsilon)
         depth = self.config["num_hidden_layers"]
@@ -190,8 +216,8 @@ class Deberta(Architecture):
             scores = op(
                 "Sum",
                 self._dot(query, key),
-                against_distances(query, names[1], offsets),
-                op("Transpose", against_distances(key, names[0], offsets_back), perm=[0, 1, 3, 2]),
+                against_distances(query, names[1], buckets),
+                op("Transpose", against_distances(key, names[0], buckets_back), perm=[0, 2, 1]),
             )
             context = self._attend(scores, value, terms=3)
             if index == depth - 1:  # The classifier reads only each text's first token.
@@ -208,14 +234,11 @@ class Deberta(Architecture):
 
     def inputs(self, ids: Array, types: Array) -> dict[str, Array]:
         count, length = ids.shape
-        buckets = distance_buckets(np.arange(length)[:, None] - np.arange(length), self.config)
-        offsets = buckets - buckets.min()
-        size = (count, self.heads, length, length)
+        distances = np.arange(-length, length)
         return self._feed(
             self._words[ids],
-            window=np.arange(buckets.min(), buckets.max() + 1),
-            offsets=np.ascontiguousarray(np.broadcast_to(offsets, size)),
-            offsets_back=np.ascontiguousarray(np.broadcast_to(offsets.T, size)),
+            buckets=distance_buckets(-distances, self.config),
+            buckets_back=distance_buckets(distances, self.config),
             firsts=np.arange(count) * length,
         )
 
@@ -291,11 +314,12 @@ class OnnxRuntime:
         options.intra_op_num_threads = 1 if threads <= _MOST_STREAMS else threads
         options.log_severity_level = 3
         options.enable_mem_pattern = False
-        values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in graph.external.values()]
-        options.add_external_initializers(list(graph.external), values)
+        values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in graph.in_memory.values()]
+        options.add_external_initializers(list(graph.in_memory), values)
+        options.add_session_config_entry(_WEIGHTS_FOLDER, str(graph.weight.file.parent))
         model = graph.serialise({"output": architecture.output})
         self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-        graph.external.clear()  # The session holds its own packed copies.
+        graph.in_memory.clear()  # The session holds its own packed copies.
 
     @classmethod
     def load(cls, checkpoint: Checkpoint, task: Task, *, int8: bool, threads: int) -> OnnxRuntime | None:
@@ -305,7 +329,11 @@ class OnnxRuntime:
         if kind is None or not (checkpoint.folder() / "model.safetensors").is_file():
             return None
         weights = Weights(checkpoint)
-        return cls(kind(OnnxGraph(weights, int8), config, task), threads) if weights.readable else None
+        if not weights.readable:
+            return None
+        # BLAS rounds differently on more threads, and a weight that is a bit off may become another byte.
+        with one_blas_thread():
+            return cls(kind(OnnxGraph(weights, int8), config, task), threads)
 
     def run(self, batches: Sequence[tuple[Array, Array]]) -> Iterator[Array]:
         pool = ThreadPoolExecutor(self._streams)

@@ -6,6 +6,7 @@ An adapter is a low-rank change (Hu et al., 2022) with a new classifier, which a
 from __future__ import annotations
 
 import json
+import mmap
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -29,7 +30,7 @@ class Task:
     """`states` after `layer` layers, input `embeddings`, logits of `classes`, or token `surprisal` in nats.
 
     `tags` gives the logits of the classes, and then one for each token from an adapter's tagger, which reads the
-    states that enter the last layer. With `int8`, a CPU runs the task in int8 whatever the run's precision.
+    states that enter the last layer. `bears_int8` makes int8 its precision on a CPU, unless the run names one.
 
     With `vocabulary`, surprisal is normalised over that many of the first (most frequent) tokens and
     the token that came, which spares most of the output layer.
@@ -38,7 +39,7 @@ class Task:
     kind: Literal["states", "embeddings", "classes", "tags", "surprisal"]
     layer: int = 0
     vocabulary: int | None = None
-    int8: bool = False
+    bears_int8: bool = False
 
 
 class Runtime(Protocol):
@@ -85,18 +86,22 @@ class Adapter:
 
 
 class Weights:
-    """Looks tensors up by their name inside the base model. The safetensors library would copy each one."""
+    """Looks tensors up by their name inside the base model. The safetensors library would copy each one.
+
+    Each is mapped from the file by itself, so that it leaves memory as soon as it has been used.
+    """
 
     def __init__(self, checkpoint: Checkpoint) -> None:
         self._path = checkpoint.folder() / "model.safetensors"
+        self.file = self._path.resolve()
         try:
-            data = np.asarray(np.memmap(self._path, dtype=np.uint8, mode="c"))
-            end = 8 + int.from_bytes(data[:8].tobytes(), "little")
-            header = json.loads(data[8:end].tobytes())
+            data = np.memmap(self.file, dtype=np.uint8, mode="r")
+            self._start = 8 + int.from_bytes(data[:8].tobytes(), "little")
+            header = json.loads(data[8 : self._start].tobytes())
             header.pop("__metadata__", None)
         except (OSError, ValueError) as error:
             raise self._damaged(first_line(error)) from error
-        self._data = data[end:]
+        self._size = len(data) - self._start
         self._adapter = Adapter(checkpoint.adapter) if checkpoint.adapter else None
         self._entries = {_plain(name): entry for name, entry in header.items()}
 
@@ -112,12 +117,17 @@ class Weights:
             raise ModelError(f"{self._path} has no tensor {name}. Choose a model that was trained for this job.")
         entry = self._entries[name]
         start, end = entry["data_offsets"]
-        if end > len(self._data):
+        if end > self._size:
             raise self._damaged("it ends early")
-        tensor = self._data[start:end].view(_TYPES[entry["dtype"]]).reshape(entry["shape"])
-        # It may lie unaligned, as in roberta-large. NumPy reads it so, and the runtime makes a copy of its own.
-        tensor = tensor.astype(np.float32, copy=False)
+        mapped = np.memmap(self.file, _TYPES[entry["dtype"]], "r", self._start + start, tuple(entry["shape"]))
+        tensor = mapped.astype(np.float32, copy=False)
         return self._adapter.merged(name, tensor) if self._adapter else tensor
+
+    def place_of(self, tensor: object) -> dict[str, str] | None:
+        """Where a tensor lies in `file`, as ONNX says it, if it is whole and unchanged."""
+        if isinstance(tensor, np.memmap) and isinstance(tensor.base, mmap.mmap):
+            return {"location": self.file.name, "offset": str(tensor.offset), "length": str(tensor.nbytes)}
+        return None
 
     def _damaged(self, reason: str) -> ModelError:
         return ModelError(f"{self._path} is damaged ({reason}). Save or download the model again.")

@@ -4,7 +4,6 @@ import json
 import re
 import warnings
 
-import numpy as np
 import pandas
 import pytest
 from hypothesis import given, strategies
@@ -127,10 +126,14 @@ def test_strict_fails_a_minor_fault_and_keeps_an_equivalent_rewrite():
     assert "strict:yes" in strict.signature
 
 
-def test_int8_serves_the_filter():
-    exact, rough = (result("filter", example("preds"), example("src"), precision=each) for each in ("fp32", "int8"))
-    assert "precision:int8" in rough.signature
-    assert np.corrcoef(exact.segments, rough.segments)[0, 1] > 0.97
+def test_on_a_cpu_only_the_filter_runs_in_int8_unless_a_precision_is_named():
+    given = {"sources": example("src"), "metrics": "pass-rate,filter,relevance", "fast": True, "device": "cpu"}
+    usual, exact = (paraeval.score(example("preds"), **given, **named) for named in ({}, {"precision": "fp32"}))
+    assert ["precision:int8" in each.signature for each in usual.values()] == [True, True, False]
+    assert all("precision:fp32" in each.signature for each in exact.values())
+    assert usual["relevance"].segments == exact["relevance"].segments
+    assert usual["filter"].segments != exact["filter"].segments
+    assert usual["filter"].segments == near(exact["filter"].segments, 0.2)
 
 
 @pytest.fixture(scope="module")

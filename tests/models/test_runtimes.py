@@ -12,6 +12,7 @@ import torch
 import transformers
 
 from paraeval import ModelError
+from paraeval.models import onnx_graph
 from paraeval.models.checkpoints import DISTILGPT2, MINILM, NLI, PINS, Checkpoint, resolve
 from paraeval.models.model_cache import ModelCache
 from paraeval.models.onnx_runtime import OnnxRuntime
@@ -51,6 +52,20 @@ def test_onnx_equals_torch(name, task):
     )
     for one, other in zip(ours.run(batches), theirs.run(batches), strict=True):
         np.testing.assert_allclose(one, other, atol=1e-3)
+
+
+def _in_int8(ids, threads=1):
+    runtime = OnnxRuntime.load(resolve(MINILM), Task("states", 2), int8=True, threads=threads)
+    return list(runtime.run([(rows, np.zeros_like(rows)) for rows in (ids, ids[:1])]))
+
+
+def test_int8_has_the_same_bits_alone_on_any_threads_and_without_vnni(monkeypatch):
+    ids = np.random.default_rng(0).integers(1000, 20000, (5, 19))
+    together, alone = _in_int8(ids)
+    assert np.array_equal(alone[0], together[0])
+    assert np.array_equal(_in_int8(ids, threads=16)[0], together)
+    monkeypatch.setattr(onnx_graph, "_signed_weights_are_exact", lambda: False)
+    assert np.array_equal(_in_int8(ids)[0], together)
 
 
 @pytest.mark.parametrize("name", PINS)

@@ -1,7 +1,7 @@
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from paraeval.models import onnx_graph
+from paraeval.models import onnx_format
 
 
 def test_a_model_has_the_bytes_that_the_onnx_package_writes():
@@ -24,12 +24,12 @@ def test_a_model_has_the_bytes_that_the_onnx_package_writes():
     imports = [helper.make_opsetid(*entry) for entry in opsets.items()]
     expected = helper.make_model(graph, opset_imports=imports, ir_version=8)
 
-    tensors = [onnx_graph._encode_tensor(name, array, external=False) for name, array in arrays.items()]
-    written = onnx_graph._encode_model(
-        [onnx_graph._encode_node("Op", ["x", "w"], "y", attributes, domain) for domain in opsets],
-        [onnx_graph._encode_tensor("w", arrays["float32"], external=True), *tensors],
-        [onnx_graph._encode_value("x", np.int64)],
-        [onnx_graph._encode_value("y", np.float32)],
+    tensors = [onnx_format.encode_tensor(name, array) for name, array in arrays.items()]
+    written = onnx_format.encode_model(
+        [onnx_format.encode_node("Op", ["x", "w"], "y", attributes, domain) for domain in opsets],
+        [onnx_format.encode_tensor("w", arrays["float32"], {"location": "memory"}), *tensors],
+        [onnx_format.encode_value("x", np.int64)],
+        [onnx_format.encode_value("y", np.float32)],
         opsets,
     )
     assert written == expected.SerializeToString()
