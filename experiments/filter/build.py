@@ -13,7 +13,7 @@ from experiments.filter.adapter import Trainer
 from experiments.filter.deberta import AdapterShape
 from paraeval.filter.features import FeatureSet
 from paraeval.filter.model import shipped_path
-from paraeval.filter.reader import READERS, Reader
+from paraeval.filter.reader import CASCADE, READERS, Reader
 from paraeval.models.checkpoints import NLI_BASE, NLI_MULTILINGUAL, NLI_XSMALL, resolve
 
 _PROGRESS = Path("runs/filter")
@@ -41,7 +41,10 @@ def build_trees(reader: Reader) -> None:
     examples = fitting.examples_for(family)
     columns = fitting.features(offered, examples)
     for score, fit in _FITS.items():
-        fit(family, offered, examples, columns).save(shipped_path(score, reader))
+        # These trees learn from the large reader alone. Where its screener decides, they hardly tell the two apart.
+        is_screened = (score, reader.name) == ("filter", CASCADE.name)
+        feature_set = FeatureSet.for_training("cascade", family) if is_screened else offered
+        fit(family, feature_set, examples, columns).save(shipped_path(score, reader))
 
 
 _STEPS = {"adapter": build_adapter, "trees": build_trees}

@@ -10,6 +10,7 @@ import numpy as np
 
 from paraeval.core.arrays import Array
 from paraeval.filter.pairs import Pair, Pairs
+from paraeval.filter.problems import Problem
 from paraeval.models.checkpoints import Checkpoint
 from paraeval.models.inference import unit
 from paraeval.models.model_cache import Encoder, States
@@ -76,6 +77,11 @@ class Part:
     @property
     def pair(self) -> Pair:
         return str(self.source), str(self.prediction)
+
+    def holds(self, problem: Problem) -> bool:
+        if problem.in_prediction:
+            return self.prediction.holds(problem.in_prediction)
+        return self.source.holds(problem.in_source)
 
     def joined(self, other: Part) -> Part:
         return Part(self.source.joined(other.source), self.prediction.joined(other.prediction))

@@ -271,7 +271,7 @@ class Verdicts(Block):
 
     @property
     def checkpoints(self) -> list[Checkpoint]:
-        return [self.reader.checkpoint, resolve(self.reader.aligner)]
+        return self.reader.checkpoints
 
     def compute(self, pairs: Pairs) -> Array:
         return np.array(list(map(summarise, self.reader.read(pairs))))

@@ -11,7 +11,7 @@ from paraeval.core.arrays import Array
 from paraeval.filter import legacy
 from paraeval.filter.blocks import TRUNCATED, Block, Checks, Overlap, Shape, Similarity, Verdicts
 from paraeval.filter.pairs import Pairs
-from paraeval.filter.reader import Reader, reader_for
+from paraeval.filter.reader import CASCADE, Reader, reader_for
 from paraeval.models.checkpoints import Checkpoint
 
 SETS = ("full", "fast", "paper")
@@ -46,10 +46,10 @@ class FeatureSet:
 
     @classmethod
     def for_training(cls, name: str, lang: str) -> FeatureSet:
-        """`full` and `fast` differ in the size of their reader, and `paper` is the paper's."""
+        """`full`, `fast` and the English Filter's own `cascade` differ in their reader, and `paper` is the paper's."""
         if name == "paper":
             return cls.of(name, _legacy_blocks(lang), _PAPER)
-        return cls.of(name, _blocks(lang, fast=name == "fast"))
+        return cls.of(name, _blocks(name, lang))
 
     @classmethod
     def stored(cls, name: str, lang: str, signatures: Mapping[str, str], names: Sequence[str]) -> FeatureSet | None:
@@ -57,7 +57,7 @@ class FeatureSet:
 
         A block is known by its name and version. Today's reader stands in for the one that the model was trained with.
         """
-        offered = (*_blocks(lang, fast=name == "fast"), *_legacy_blocks(lang))
+        offered = (*_blocks(name, lang), *_legacy_blocks(lang))
         by_version = {(block.name, f"v:{block.version}"): block for block in offered}
         wanted = [(_RENAMED.get(block, block), signature.split("|")[1]) for block, signature in signatures.items()]
         if not all(block in by_version for block in wanted):
@@ -91,8 +91,8 @@ class FeatureSet:
         return np.column_stack([columns[name] for name in self.names]).astype(np.float32)
 
 
-def _blocks(lang: str, *, fast: bool) -> tuple[Block, ...]:
-    reader = reader_for(lang, fast=fast)
+def _blocks(name: str, lang: str) -> tuple[Block, ...]:
+    reader = CASCADE if name == "cascade" else reader_for(lang, fast=name == "fast")
     return Overlap(), Shape(), Checks(), Similarity(reader.aligner), Verdicts(reader=reader)
 
 

@@ -27,10 +27,6 @@ class PartGrade:
     score: float
     problems: Sequence[Problem]
 
-    @property
-    def texts(self) -> Pair:
-        return self.part.pair
-
 
 @dataclass(frozen=True)
 class Grade:
@@ -74,10 +70,10 @@ def _explained(
 ) -> Grade:
     """A pair that the trees gave `score`, with the rules applied and each failing part's problem, the worst first."""
     card = model.card
-    suspected = [[problem for problem in checked if _is_in(problem, each.part)] for each in readings]
     if len(readings) == 1:
         scores, suspected = np.array([score]), [checked]
     else:
+        suspected = [list(filter(reading.part.holds, checked)) for reading in readings]
         scores = _part_scores(model, score, row, readings, suspected)
 
     sure = _sure(checked)
@@ -120,12 +116,6 @@ def _part_scores(
         scores = np.maximum(scores, card.passing)
         scores[columns["faithful"].argmin()] = score
     return scores
-
-
-def _is_in(problem: Problem, part: Part) -> bool:
-    if problem.in_prediction:
-        return part.prediction.holds(problem.in_prediction)
-    return part.source.holds(problem.in_source)
 
 
 def _sure(problems: Sequence[Problem]) -> list[Problem]:

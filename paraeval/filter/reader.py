@@ -14,7 +14,7 @@ from rapidfuzz.distance import Indel
 from paraeval.core.arrays import Array
 from paraeval.filter.alignment import Part, align
 from paraeval.filter.pairs import Pair, Pairs
-from paraeval.filter.problems import Kind
+from paraeval.filter.problems import Kind, Problem
 from paraeval.models import checkpoints
 from paraeval.models.checkpoints import Checkpoint, resolve
 from paraeval.models.runtime import Task
@@ -60,6 +60,8 @@ _LONGEST_PART = 320
 """In tokens. The adapters learned from shorter pairs, and the models' own limit is 512."""
 _SURELY_FITS = 300
 """In characters."""
+_UNDECIDED = (-3.0, 3.0)
+"""A screener's log odds between these leave a part to the larger reader. On dev, that keeps 98.7% of its decisions."""
 _DOUBTFUL = (-4.0, 0.5)
 """A part with log odds between these is read again beside its neighbour."""
 _UNCHANGED = 6.0
@@ -77,6 +79,8 @@ class Tags:
 
 
 _NO_TAGS = Tags(np.zeros((0, 2), int), np.zeros(0))
+_Judgement = tuple[Array, Tags, Tags]
+"""A part's outputs, and the tags of its two sides."""
 
 
 @dataclass(frozen=True)
@@ -117,13 +121,15 @@ class Reading:
 class Reader:
     """A pinned `model` with its adapter. `aligner` is the sentence encoder that finds the parts.
 
-    `trained_on` names the public rated sets that the adapter learned from.
+    `trained_on` names the public rated sets that the adapter learned from. A `screener` is a smaller reader with the
+    same tokenizer, which reads every part first and leaves this one only those that it cannot decide.
     """
 
     name: str
     model: str
     aligner: str
     trained_on: tuple[str, ...]
+    screener: Reader | None = None
 
     @property
     def adapter(self) -> Path:
@@ -133,39 +139,51 @@ class Reader:
     def checkpoint(self) -> Checkpoint:
         return dataclasses.replace(resolve(self.model), adapter=self.adapter)
 
+    @property
+    def checkpoints(self) -> list[Checkpoint]:
+        return [self.checkpoint, *(self.screener.checkpoints if self.screener else [resolve(self.aligner)])]
+
     def read(self, pairs: Pairs) -> list[list[Reading]]:
         """For each pair, its parts in the order of its source."""
         return pairs.once(self, self._read)
 
     def _read(self, pairs: Pairs) -> list[list[Reading]]:
-        fits = functools.partial(_fits, pairs.models.tokenizer(self.checkpoint))
+        first = self.screener or self
+        tokenizer = pairs.models.tokenizer(first.checkpoint)
+        fits = functools.partial(_fits, tokenizer)
         aligned = align(pairs, resolve(self.aligner))
         parts = [[piece for part in found for piece in part.fitted(fits)] for found in aligned]
-        alone = self._judge([part for found in parts for part in found], pairs)
+        alone = first._judge([part for found in parts for part in found], pairs, tokenizer)
         readings = [[Reading(part, *alone[part.pair]) for part in found] for found in parts]
+
+        if self.screener:
+            checked = zip(readings, pairs.checked, strict=True)
+            undecided = [(found, index) for found, problems in checked for index in _undecided(found, problems)]
+            again = self._judge([found[index].part for found, index in undecided], pairs, tokenizer)
+            for found, index in undecided:
+                found[index] = Reading(found[index].part, *again[found[index].part.pair])
 
         # A part may lean on the sentence before it, for a pronoun, a name or a clause that moved.
         second_looks = [
             (found, index, wider) for found in readings for index, wider in _doubtful_in_context(found) if fits(wider)
         ]
-        in_context = self._judge([wider for _, _, wider in second_looks], pairs)
+        in_context = self._judge([wider for _, _, wider in second_looks], pairs, tokenizer)
         for found, index, wider in second_looks:
             outputs = found[index].outputs.copy()
             outputs[:FIRST_FAULT] = (outputs + in_context[wider.pair][0])[:FIRST_FAULT] / 2
             found[index] = dataclasses.replace(found[index], outputs=outputs)
         return readings
 
-    def _judge(self, parts: Sequence[Part], pairs: Pairs) -> dict[Pair, tuple[Array, Tags, Tags]]:
+    def _judge(self, parts: Sequence[Part], pairs: Pairs, tokenizer: ModelTokenizer) -> dict[Pair, _Judgement]:
         """By the texts of each part. The model reads each distinct one once, and none that is unchanged."""
         unchanged = (np.where(np.arange(OUTPUTS) < FIRST_FAULT, _UNCHANGED, 0), _NO_TAGS, _NO_TAGS)
         results = {part.pair: unchanged for part in parts}
         changed = [(source, prediction) for source, prediction in results if source != prediction]
-        return results | dict(zip(changed, self._run(changed, pairs), strict=True))
+        return results | dict(zip(changed, self._run(changed, pairs, tokenizer), strict=True))
 
-    def _run(self, written: Sequence[Pair], pairs: Pairs) -> list[tuple[Array, Tags, Tags]]:
+    def _run(self, written: Sequence[Pair], pairs: Pairs, tokenizer: ModelTokenizer) -> list[_Judgement]:
         from paraeval.filter.checks import with_source_values  # Its libraries are slow to load.
 
-        tokenizer = pairs.models.tokenizer(self.checkpoint)
         restated = [(source, with_source_values(source, prediction, pairs.lang)) for source, prediction in written]
         shown = [(_as_shown(source), _as_shown(prediction)) for source, prediction in restated]
         encoded = tokenizer(shown)
@@ -185,6 +203,16 @@ class Reader:
 
 def _fits(tokenizer: ModelTokenizer, part: Part) -> bool:
     return sum(map(len, part.pair)) < _SURELY_FITS or not tokenizer([part.pair], limit=_LONGEST_PART)[0].truncated
+
+
+def _undecided(readings: Sequence[Reading], checked: Sequence[Problem]) -> Iterator[int]:
+    """The place of each part that neither the screener nor an exact check is sure of."""
+    sure = [problem for problem in checked if problem.sure]
+    low, high = _UNDECIDED
+    for index, reading in enumerate(readings):
+        has_failed = any(len(readings) == 1 or reading.part.holds(problem) for problem in sure)
+        if low < reading.faithful < high and not has_failed:
+            yield index
 
 
 def _doubtful_in_context(readings: Sequence[Reading]) -> Iterator[tuple[int, Part]]:
@@ -224,6 +252,8 @@ READERS = {
         Reader("multi", checkpoints.NLI_MULTILINGUAL, checkpoints.MINILM_MULTILINGUAL, _OTHER_SETS),
     )
 }
+CASCADE = dataclasses.replace(READERS["en"], screener=READERS["en-fast"])
+"""For the question whether a part is faithful, and no other. Finer ratings need the large reader on every part."""
 
 
 def reader_for(lang: str, *, fast: bool) -> Reader:

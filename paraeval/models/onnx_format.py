@@ -6,6 +6,7 @@ run.
 
 from __future__ import annotations
 
+import functools
 import struct
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -79,6 +80,7 @@ def _field(number: int, content: float | str | bytes) -> bytes:
     return _varint(number << 3 | 2) + _varint(len(data)) + data
 
 
+@functools.lru_cache(maxsize=1 << 10)
 def _varint(integer: int) -> bytes:
     """Seven bits to a byte, the lowest first. A negative number is its two's complement in 64 bits."""
     integer %= 1 << 64

@@ -22,7 +22,7 @@ _MIXED_TOGETHER = 32
 _ROWS_AT_ONCE = 64  # Of a weight matrix, so that the passes over them stay in the processor's cache.
 _INLINE_BYTES = 1024
 _OPSETS = {"": 18, "com.microsoft": 1}
-_MICROSOFT_OPS = ("MatMulIntegerToFloat", "BiasGelu", "FastGelu")
+_MICROSOFT_OPS = ("MatMulIntegerToFloat", "FusedMatMul", "BiasGelu", "FastGelu")
 
 
 def _hadamard(width: int) -> Array:

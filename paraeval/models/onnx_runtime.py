@@ -86,7 +86,7 @@ class Architecture:
         return op("Reshape", by_head, op("Concat", [-1], op("Gather", shape, [1, 3]), axis=0))
 
     def _dot(self, left: str, right: str) -> str:
-        return self.graph.op("MatMul", left, self.graph.op("Transpose", right, perm=[0, 2, 1]))
+        return self.graph.op("FusedMatMul", left, right, transB=1)
 
     def _by_head(self, matrices: str) -> str:
         """One matrix for each head, with the tokens of all texts."""
@@ -314,6 +314,8 @@ class OnnxRuntime:
         options.intra_op_num_threads = 1 if threads <= _MOST_STREAMS else threads
         options.log_severity_level = 3
         options.enable_mem_pattern = False
+        # The graphs are written fused, so looking for more would only slow the start.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         values = [onnxruntime.OrtValue.ortvalue_from_numpy(array) for array in graph.in_memory.values()]
         options.add_external_initializers(list(graph.in_memory), values)
         options.add_session_config_entry(_WEIGHTS_FOLDER, str(graph.weight.file.parent))

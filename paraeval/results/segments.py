@@ -180,7 +180,7 @@ def document_grades(scored: Scored) -> Iterator[tuple[int, Grade]]:
 def _of_document(grade: Grade, source: str, prediction: str) -> Iterator[Sentence]:
     """Its parts, and then each problem that lies in none, with the words at fault and the document's grade."""
     for part in grade.parts:
-        yield Sentence(*part.texts, part.score, describe(part.problems, source, prediction))
+        yield Sentence(*part.part.pair, part.score, describe(part.problems, source, prediction))
     in_parts = {problem for part in grade.parts for problem in part.problems}
     for problem in grade.problems:
         if problem not in in_parts:

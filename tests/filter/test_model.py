@@ -12,7 +12,7 @@ from paraeval import ModelError
 from paraeval.core.settings import Settings
 from paraeval.filter import forest, model, reader, training
 from paraeval.filter.features import FeatureSet
-from paraeval.filter.reader import READERS
+from paraeval.filter.reader import CASCADE, READERS
 from paraeval.metrics.filter import Filter
 
 ENGLISH = READERS["en"]
@@ -24,7 +24,7 @@ def test_the_walk_in_numpy_gives_exactly_what_xgboost_gives(score, name):
     import xgboost
 
     shipped = model.load_shipped(score, READERS[name])
-    assert shipped.card.feature_set.reader == READERS[name]
+    assert shipped.card.feature_set.reader == (CASCADE if (score, name) == ("filter", "en") else READERS[name])
     walked, names = forest.load(shipped.data), list(shipped.card.feature_set.names)
     is_split = walked.below != walked.otherwise
     chance = np.random.default_rng(0)
