@@ -78,6 +78,12 @@ class Part:
     def pair(self) -> Pair:
         return str(self.source), str(self.prediction)
 
+    @property
+    def may_be_reply(self) -> bool:
+        """Whether a question has become a statement."""
+        source, prediction = self.pair
+        return source.endswith(("?", "\uff1f")) and prediction.endswith((".", "!", "\u3002"))
+
     def holds(self, problem: Problem) -> bool:
         if problem.in_prediction:
             return self.prediction.holds(problem.in_prediction)

@@ -44,8 +44,7 @@ def diagnose(reading: Reading, doubts: Sequence[Problem], lang: str) -> Problem:
 
 def _likeliest_fault(reading: Reading) -> Kind:
     chances = reading.faults
-    source, prediction = reading.part.pair
-    if source.endswith(("?", "\uff1f")) and prediction.endswith((".", "!", "\u3002")):
+    if reading.part.may_be_reply:
         chances[Kind.ANSWER] *= _ANSWER_ODDS
     kind = max(chances, key=chances.__getitem__)
     return kind if chances[kind] >= _NAMED_FROM * sum(chances.values()) else Kind.UNCLEAR

@@ -61,7 +61,7 @@ _LONGEST_PART = 320
 _SURELY_FITS = 300
 """In characters."""
 _UNDECIDED = (-3.0, 3.0)
-"""A screener's log odds between these leave a part to the larger reader. On dev, that keeps 98.7% of its decisions."""
+"""A screener's log odds between these leave a part to the larger reader. On dev, that keeps 98% of its decisions."""
 _DOUBTFUL = (-4.0, 0.5)
 """A part with log odds between these is read again beside its neighbour."""
 _UNCHANGED = 6.0
@@ -211,7 +211,9 @@ def _undecided(readings: Sequence[Reading], checked: Sequence[Problem]) -> Itera
     low, high = _UNDECIDED
     for index, reading in enumerate(readings):
         has_failed = any(len(readings) == 1 or reading.part.holds(problem) for problem in sure)
-        if low < reading.faithful < high and not has_failed:
+        # A screener takes a reply for an unrelated text.
+        is_sure = reading.faithful >= high or (reading.faithful <= low and not reading.part.may_be_reply)
+        if not (is_sure or has_failed):
             yield index
 
 
