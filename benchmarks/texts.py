@@ -14,7 +14,7 @@ from benchmarks.peers import Sample
 from paraeval.core.datasets import fetch
 
 _DOCUMENTS = Path(__file__).parent.parent / "experiments/filter/rewrites/documents-en.jsonl"
-_SENTENCE_END = re.compile(r"(?<=\w)(?= ?[.!?](?:\s|$)|$)")
+_SENTENCE_END = re.compile(r"(?<![\s.!?])(?=[\s.!?]*$| ?[.!?]\s)")
 
 
 def _read(name: str) -> str:
