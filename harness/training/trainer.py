@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 from tqdm import tqdm
@@ -52,6 +53,8 @@ class TrainingLoop:
         """Leaves the best weights in the network, and gives the trainer. With no `dev`, they are the last."""
         if self.schedule.precision == "bf16":
             _check_bf16(self.on_cpu)
+        if self.on_cpu:
+            _use_cpu_dropout(network)
         callbacks = [_Progress(self.metric)]
         if self.schedule.patience and dev:
             callbacks.append(transformers.EarlyStoppingCallback(self.schedule.patience))
@@ -111,6 +114,26 @@ class TrainingLoop:
         )
         arguments._n_gpu = min(arguments.n_gpu, 1)  # More GPUs would multiply the batch.
         return arguments
+
+
+class CpuDropout(torch.nn.Dropout):  # type: ignore[misc]
+    """Dropout that draws 16 bits for each value, all at once. torch's own draws take a sixth of an update on a CPU."""
+
+    def forward(self, values: Any) -> Any:
+        if not (self.training and 0 < self.p < 1):
+            return super().forward(values)
+        seed = int(torch.randint(2**62, ()))  # A checkpoint has torch's random state, so a resumed run draws the same.
+        words = np.random.SFC64(seed).random_raw(math.ceil(values.numel() / 4))
+        is_kept = words.view(np.uint16)[: values.numel()] >= int(self.p * 2**16)
+        mask = torch.from_numpy(is_kept.view(np.uint8)).view(values.shape).to(values.dtype)
+        return values * mask.div_(1 - self.p)
+
+
+def _use_cpu_dropout(network: Any) -> None:
+    for parent in list(network.modules()):
+        for name, child in list(parent.named_children()):
+            if type(child) is torch.nn.Dropout:
+                setattr(parent, name, CpuDropout(child.p))
 
 
 def _check_bf16(on_cpu: bool) -> None:

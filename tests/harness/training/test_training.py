@@ -10,7 +10,7 @@ import pytest
 from harness.amr.corpus import GraphReader
 from harness.amr.linear import linearise, unaligned
 from harness.training import model, vocabulary
-from harness.training.trainer import _Progress
+from harness.training.trainer import CpuDropout, _Progress
 from paraeval.models.checkpoints import MINILM, resolve
 from tests.harness.support import GRAPHS, SENTENCES, corpus, manifest
 from tests.support import ROOT, near
@@ -249,3 +249,20 @@ def test_training_leaves_the_callers_random_state_alone(train):
     before = random.getstate(), torch.get_rng_state().tolist()
     assert train("-o m --updates 1 --epochs 1").status == 0
     assert (random.getstate(), torch.get_rng_state().tolist()) == before
+
+
+@pytest.mark.parametrize("rate", [0, 0.1, 0.5])
+def test_dropout_on_a_cpu_drops_its_share_afresh_and_scales_the_rest(rate):
+    import torch
+
+    dropout = CpuDropout(rate)
+    values = torch.ones(333, 301, requires_grad=True)
+    with model.seeded(1):
+        first = dropout(values)
+        second = dropout(values)
+    first.sum().backward()
+    assert (first == 0).float().mean().item() == pytest.approx(rate, abs=0.005)
+    assert (first + second == 0).float().mean().item() == pytest.approx(rate**2, abs=0.005)
+    assert first[first != 0].unique().tolist() == pytest.approx([1 / (1 - rate)])
+    assert torch.equal(values.grad, first)
+    assert torch.equal(dropout.eval()(values), values)
