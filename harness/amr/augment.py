@@ -87,12 +87,12 @@ def lost_concepts(graph: AmrGraph, paraphrase: str, lang: str) -> list[str]:
     """
     lang = parse_language(lang)
 
-    def has_concept(text: str, concept: str) -> bool:
+    def has_concept(text: str, label: str) -> bool:
         present = {root for word in words(text) for root in _roots(word, lang)}
-        return all(_roots(word, lang) & present for word in words(concept))
+        return all(_roots(word, lang) & present for word in words(label))
 
-    def has_constant(text: str, constant: str) -> bool:
-        return set(words(constant)) <= set(words(text))
+    def has_constant(text: str, label: str) -> bool:
+        return set(words(label)) <= set(words(text))
 
     checks = [(has_concept, concept) for concept in linear.concepts(graph.node)]
     checks += [(has_constant, constant) for constant in linear.constants(graph.node)]
