@@ -138,12 +138,17 @@ def _tune_c(
 
 @dataclass(frozen=True)
 class FineTunedClassifier:
+    """Where the config's epochs come to fewer than `least_updates`, that many are planned, with as many checks."""
+
     base: Checkpoint
     config: ClassifierConfig
+    least_updates: int = 0
 
     @property
     def signature(self) -> str:
-        settings = (f"{key}:{value}" for key, value in dataclasses.asdict(self.config).items())
+        settings = [f"{key}:{value}" for key, value in dataclasses.asdict(self.config).items()]
+        if self.least_updates:
+            settings.append(f"least_updates:{self.least_updates}")
         return "|".join(["classifier|v:1", f"model:{self.base.label}", *settings])
 
     def __call__(self, task: ClassifierTask, folder: Path, device: str) -> tuple[list[str], dict[str, Any]]:
@@ -152,7 +157,9 @@ class FineTunedClassifier:
 
         from harness.training.trainer import TrainingLoop
 
-        loop = TrainingLoop(self.config, task.seed, folder / "checkpoints", device, "accuracy", higher_is_better=True)
+        updates = max(self.least_updates, self.config.planned_updates(len(task.train)))
+        schedule = dataclasses.replace(self.config, updates=updates)
+        loop = TrainingLoop(schedule, task.seed, folder / "checkpoints", device, "accuracy", higher_is_better=True)
         labels = sorted({example.label for example in (*task.train, *task.dev)})
         with loop.running():
             network, tokenizer = self._load(len(labels))  # The head is drawn as the model loads.

@@ -53,7 +53,9 @@ class ClassifierConfig(Schedule):
     max_length: int = setting(64, "Tokens of a text.", least=3)
 
 
-TUNING = ClassifierConfig(learning_rate=5e-5, batch_size=32, accumulation=1, epochs=10, patience=3)
+TUNING = ClassifierConfig(learning_rate=5e-5, batch_size=32, accumulation=1, epochs=20, patience=3)
+LEAST_UPDATES = 1000
+"""Planned however few the texts are, unless a flag sets the length. Twenty epochs of a small set are too few."""
 
 
 def _in_order(given: str | Iterable[str]) -> tuple[str, ...]:
@@ -93,7 +95,7 @@ class DownstreamConfig:
     filter_top: int | None = setting(None, "At most N for each text.", least=1, shown="3, if no limit is set")
     filter_margin: float | None = setting(None, "Only those X nearer their class than another.", least=-1, most=1)
     filter_max_overlap: float | None = setting(None, "None whose ROUGE-L with a kept one is over X.", most=100)
-    filter_precision: str = setting("fp32", "Of the Filter's models.", choices=PRECISIONS)
+    filter_precision: str = setting("auto", "Of the Filter's models.", choices=PRECISIONS)
 
     @property
     def rules(self) -> FilterRules:

@@ -8,6 +8,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -212,12 +213,14 @@ class DownstreamPlan:
 class ArmPredictions:
     """One arm at one size. `predicted` has a row of labels for each seed, and a column for each test text.
 
-    `families` is the first of the `training_sets`, with its originals told from what was added.
+    `families` is the first of the `training_sets`, with its originals told from what was added. `training` has each
+    seed's figures, such as its accuracy at each check on dev.
     """
 
     training_sets: Sequence[Sequence[Example]]
     families: Sequence[Family]
     predicted: Array
+    training: Sequence[Mapping[str, Any]] = ()
 
 
 @dataclass(frozen=True)
@@ -290,6 +293,7 @@ def run(plan: DownstreamPlan, scheduler: Scheduler) -> DownstreamResult:
             [run.task.train for run in runs],
             augmented.families(arm, samples[size, plan.seeds[0]]),
             np.array([run.read() for run in runs]),
+            [each.run.results for each in runs],
         )
         for (size, arm), runs in steps.items()
     }

@@ -16,6 +16,7 @@ from harness.downstream.config import (
     BERT,
     EMBEDDINGS,
     FILTER,
+    LEAST_UPDATES,
     LINEAR,
     PARAPHRASED,
     RANDOM,
@@ -181,7 +182,7 @@ def check_downstream(
     normalize: str | Iterable[str] = (),
     options: Mapping[str, object] | None = None,
     filter_model: AnyPath | None = None,
-    filter_precision: str = "fp32",
+    filter_precision: str = "auto",
     text_column: str | int | None = None,
     label_column: str | int | None = None,
     source_column: str | int | None = None,
@@ -226,7 +227,7 @@ def check_downstream(
         normalize: Steps such as `special`, applied to the paraphrases before they are graded and trained on.
         options: The Filter's options, as `--set` gives them: `{"filter.strict": True}`.
         filter_model: A model from `train_filter`, in place of the shipped Filter.
-        filter_precision: That of the Filter's models: `fp32`, `int8` or `fp16`.
+        filter_precision: That of the Filter's models: `auto`, `fp32`, `int8` or `fp16`.
         text_column: The data's column of texts, if its name is unusual.
         label_column: Its column of labels.
         source_column: The paraphrases' column of sources, if its name is unusual.
@@ -298,7 +299,8 @@ def _vectors(config: DownstreamConfig, setup: Setup) -> SentenceVectors | None:
 def _classifier(name: str, given: Mapping[str, object], vectors: SentenceVectors | None) -> Classifier:
     tuning = updated(TUNING, given)
     if name not in (LINEAR, EMBEDDINGS):
-        return FineTunedClassifier(find(name), tuning)
+        length_is_given = given.get("epochs") or given.get("updates")
+        return FineTunedClassifier(find(name), tuning, 0 if length_is_given else LEAST_UPDATES)
     if given:
         raise InputError(f"The {name} classifier has no use for --{next(iter(given)).replace('_', '-')}. Leave it out.")
     return EmbeddingClassifier(vectors) if vectors and name == EMBEDDINGS else LinearClassifier()

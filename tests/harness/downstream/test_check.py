@@ -155,6 +155,21 @@ def test_with_no_dev_an_encoder_makes_all_its_updates(run, write, tiny, tmp_path
     assert (results["updates"], results["dev_accuracy"]) == (80, {})
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("flags", "updates", "checks"),
+    [("", 60, 20), ("--batch-size 15", 80, 20), ("--epochs 2", 4, 2), ("--updates 3", 3, 3)],
+)
+def test_a_small_set_gets_the_least_updates_unless_a_flag_sets_the_length(
+    run, split, tiny, tmp_path, monkeypatch, flags, updates, checks
+):
+    monkeypatch.setattr("harness.downstream.job.LEAST_UPDATES", 60)
+    run(f"downstream data.jsonl --classifier {tiny('bert')} --arms base --seeds 1 --patience 0 --lang en {flags}")
+    (step,) = (tmp_path / "runs/downstream/steps").iterdir()
+    results = manifest(step)["results"]
+    assert (results["examples"], results["updates"], len(results["dev_accuracy"])) == (60, updates, checks)
+
+
 def test_the_experiments_commands_parse():
     scripts = list(ROOT.glob("experiments/downstream/*.sh"))
     assert scripts
