@@ -52,6 +52,11 @@ class Timing:
     peak: int | None = None
 
 
+def _wants_another(runs: list[Timing]) -> bool:
+    """The first run at a new size may load more code, so it counts alone only if it is long."""
+    return sum(run.seconds for run in runs) < _ENOUGH_SECONDS * (2.5 if len(runs) == 1 else 1)
+
+
 @dataclass(frozen=True)
 class Process:
     """`python -m ARGUMENTS`, from start to exit. It is given the input files that its arguments name.
@@ -73,7 +78,7 @@ class Process:
             _warm.add(self)
         sample = load.sample()
         runs: list[Timing] = []
-        while len(runs) < 5 and sum(run.seconds for run in runs) < _ENOUGH_SECONDS:
+        while len(runs) < 5 and _wants_another(runs):
             runs.append(self._run_on(sample))
         return sorted(runs, key=lambda run: run.seconds)[(len(runs) - 1) // 2]
 
@@ -123,7 +128,7 @@ class Call:
         self.work(load.warm_up())
         runs: list[Timing] = []
         repeats = max(5, min(201, 50_000 // load.size))
-        while len(runs) < repeats and sum(run.seconds for run in runs) < _ENOUGH_SECONDS:
+        while len(runs) < repeats and _wants_another(runs):
             sample = load.sample(draw=len(runs))
             start = time.perf_counter()
             scores = self.work(sample)
