@@ -71,8 +71,10 @@ def writing_of(text: str, expected: str) -> Writing:
 
     >>> writing_of("iPhone 15 Pro هاتف جيد", "ar"), writing_of("Sorry, I cannot do that.", "ar")
     (Writing(lang='ar', dir='rtl'), Writing(lang='en', dir='ltr'))
+    >>> writing_of("The Times " + 50 * "今天报道了这件事。", "zh")
+    Writing(lang='zh', dir='ltr')
     """
-    step = 1 + len(text) // _SAMPLED_CHARACTERS
+    step = 1 + len(text) // _SAMPLED_CHARACTERS if text.isascii() else 1  # Chinese has no spaces to sample by.
     if is_plainly_english([" ".join(text.split()[::step])]):
         return Writing("en")
     script = _script_of(expected)
