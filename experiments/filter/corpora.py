@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import csv
 import functools
 import json
 
 from paraeval.core.datasets import fetch
-from paraeval.readers.rated_sets import shuffled, text_key
+from paraeval.readers.rated_sets import text_key
 from paraeval.readers.text import read_lines
 
 Pair = tuple[str, str]
@@ -37,20 +36,5 @@ def quora_training() -> list[Pair]:
     return [pair for pair in pairs if all(key and key not in tested for key in map(text_key, pair))]
 
 
-def hwu64() -> list[Pair]:
-    """Requests with their back-translations and diverse beams (Dopierre et al., 2021), less the copies."""
-    records = (
-        json.loads(line) for name in ("back-translations", "diverse-beams") for line in lines(f"hwu64/{name}.jsonl")
-    )
-    pairs = dict.fromkeys((record["src_text"], text) for record in records for text in record["tgt_texts"])
-    return [(source, text) for source, text in pairs if text_key(source) != text_key(text)]
-
-
 def tatoeba() -> list[Pair]:
     return _aligned("tatoeba/tatoeba-test-v2021-08-07.por1", "tatoeba/tatoeba-test-v2021-08-07.por2")
-
-
-def navigation(draw: int) -> list[Pair]:
-    """GPT-4's paraphrases of one of five draws of questions about routes (Cegin et al., 2024)."""
-    records = csv.DictReader(lines(f"navigation/gpt4/{draw}/paraphrases.csv"))
-    return shuffled([(record["seed"], record["text"]) for record in records])

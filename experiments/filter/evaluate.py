@@ -7,6 +7,7 @@ ratings comes from `paraeval correlate --benchmark`.
 from __future__ import annotations
 
 import argparse
+import dataclasses
 import re
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -21,10 +22,17 @@ from experiments.filter import corpora, labelled, tricks, written
 from experiments.filter.labelled import Family
 from experiments.filter.labels import RUBRIC_EXAMPLES, RUBRIC_SOURCE, Example
 from experiments.tables import show
+from paraeval.filter.features import FeatureSet
+from paraeval.filter.grading import grade
+from paraeval.filter.model import Model, load_shipped
+from paraeval.filter.pairs import Pairs
+from paraeval.filter.reader import READERS
 from paraeval.filter.rubric import REWRITE
+from paraeval.models.model_cache import ModelCache
 from paraeval.readers.rated_sets import shuffled
 
 _REAL_SENTENCES = 500
+_COMPARED_FAMILIES = 100
 _EACH_TRICK = 40
 _LENGTHS = {"Up to 30 words": 30, "31 to 120": 120, "Over 120": np.inf}
 _HEADER = ["Text", "Good", "kept (%)", "Bad", "kept (%)", "AUC", "Words quoted (%)", "at the fault (%)"]
@@ -146,9 +154,28 @@ def cheap_tricks(scorer: paraeval.Scorer) -> None:
     )
 
 
+def shortcuts(scorer: paraeval.Scorer) -> None:
+    """What the screener and int8 change, beside the large reader on every part in fp32."""
+    screened = load_shipped("filter", READERS["en"])
+    features = FeatureSet.of("full", FeatureSet.for_training("full", "en").blocks, screened.card.feature_set.names)
+    unscreened = Model(dataclasses.replace(screened.card, feature_set=features), screened.data)
+    models = ModelCache(precision="fp32")
+    table = []
+    for title, examples in (
+        ("Real sentences", _flat(shuffled(labelled.families("test"))[:_REAL_SENTENCES])),
+        ("Model-written English", _flat(shuffled(written.families("test-jobs-en"))[:_COMPARED_FAMILIES])),
+    ):
+        pairs = Pairs([(example.source, example.prediction) for example in examples], "en", models)
+        exact = np.array([each.score for each in grade(unscreened, pairs)])
+        usual = np.array([row.grade for row in graded(examples, scorer)])
+        same = 100 * np.mean((exact >= REWRITE) == (usual >= REWRITE))
+        table.append([title, len(examples), same, exact.mean(), usual.mean()])
+    show("Beside the large reader in fp32", ["Text", "Pairs", "Same decision (%)", "Its mean", "Our mean"], table, 2)
+
+
 def rubric(scorer: paraeval.Scorer) -> None:
     rows = graded([Example("rubric", "en", RUBRIC_SOURCE, text) for text in RUBRIC_EXAMPLES], scorer)
-    table = ([row.example.prediction, grade, row.grade] for grade, row in enumerate(rows))
+    table = ([row.example.prediction, due, row.grade] for due, row in enumerate(rows))
     show("The rubric's examples", ["Text", "Rubric", "Filter"], table, 2)
 
 
@@ -158,6 +185,7 @@ _TABLES: Mapping[str, Callable[[paraeval.Scorer], None]] = {
     "languages": languages,
     "tricks": cheap_tricks,
     "rubric": rubric,
+    "shortcuts": shortcuts,
 }
 
 

@@ -1,6 +1,6 @@
 """Products with a frozen matrix in 8-bit integers, forwards and backwards, which halves a training step on a CPU.
 
-As at inference (`paraeval/models/graph.py`), each row has its own scale, and rows and weights are first turned by
+As at inference (`paraeval/models/onnx_graph.py`), each row has its own scale, and rows and weights are first turned by
 the same Hadamard matrix, so that a few huge dimensions do not leave the others without precision.
 """
 

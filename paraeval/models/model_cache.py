@@ -257,4 +257,5 @@ class ModelCache:
                 )
         from paraeval.models.torch_runtime import TorchRuntime
 
-        return TorchRuntime(checkpoint, task, device=device, half=self.precision == "fp16" and not lookup)
+        half = self.precision == "fp16" and not lookup
+        return TorchRuntime(checkpoint, task, device=device, half=half, threads=self._threads)

@@ -26,8 +26,9 @@ _FSDP_LOADING = "FSDP_CPU_RAM_EFFICIENT_LOADING"
 
 
 class TorchRuntime:
-    def __init__(self, checkpoint: Checkpoint, task: Task, *, device: str, half: bool) -> None:
+    def __init__(self, checkpoint: Checkpoint, task: Task, *, device: str, half: bool, threads: int) -> None:
         self._task = task
+        self._threads = threads
         self._device = device
         self.batch_tokens = 8192 if device == "cuda" and task.kind != "surprisal" else 1024
         model = _load(checkpoint, task)
@@ -42,7 +43,12 @@ class TorchRuntime:
 
     def run(self, batches: Sequence[tuple[Array, Array]]) -> Iterator[Array]:
         for ids, types in batches:
-            with _enough_memory(), torch.inference_mode(), torch.autocast(self._device, enabled=False):
+            with (
+                _enough_memory(),
+                _at_most(self._threads),
+                torch.inference_mode(),
+                torch.autocast(self._device, enabled=False),
+            ):
                 tensors = [torch.from_numpy(array).to(self._device) for array in (ids, types)]
                 result = self._forward(*tensors).float().cpu().numpy()
             yield result
@@ -63,6 +69,17 @@ class TorchRuntime:
             result = self._model(**inputs, output_hidden_states=True)
             return torch.cat([result.logits, self._model.tagger(result.hidden_states[-2])[..., 0]], dim=1)
         return self._model(**inputs)[0]
+
+
+@contextlib.contextmanager
+def _at_most(threads: int) -> Iterator[None]:
+    """torch has one setting for the whole process, which may be training a model of the user's."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(min(threads, before))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 @contextlib.contextmanager

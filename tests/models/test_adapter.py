@@ -40,7 +40,7 @@ def test_the_merged_model_is_the_one_that_was_trained(tmp_path):
     assert adapted.label.startswith(f"{plain.label}+adapter-")
     assert np.concatenate(models.run(adapted, task, encoded)) == pytest.approx(expected, abs=2e-3)
     batches = [(np.array([row.ids]), np.zeros((1, len(row.ids)), np.int64)) for row in encoded]
-    in_torch = TorchRuntime(adapted, task, device="cpu", half=False).run(batches)
+    in_torch = TorchRuntime(adapted, task, device="cpu", half=False, threads=2).run(batches)
     assert np.hstack(list(in_torch))[0] == pytest.approx(expected, abs=2e-3)
 
 

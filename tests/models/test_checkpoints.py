@@ -124,4 +124,4 @@ def test_a_full_gpu_is_one_error_while_a_model_loads(tiny, monkeypatch, fault):
     checkpoint = resolve(str(tiny("bert")))
     monkeypatch.setattr(transformers.BertModel, "to", move)
     with pytest.raises(ModelError, match="The GPU ran out of memory"):
-        TorchRuntime(checkpoint, Task("states", 1), device="cuda", half=False)
+        TorchRuntime(checkpoint, Task("states", 1), device="cuda", half=False, threads=2)

@@ -37,7 +37,8 @@ def test_a_model_loads_whole_on_any_rank_of_a_sharding_trainer(tiny, monkeypatch
     sharded_while_loading = []
 
     def states():
-        return next(TorchRuntime(checkpoint, Task("states", 2), device="cpu", half=False).run([(ids, 0 * ids)]))
+        runtime = TorchRuntime(checkpoint, Task("states", 2), device="cpu", half=False, threads=2)
+        return next(runtime.run([(ids, 0 * ids)]))
 
     def watched_load(*arguments, **keywords):
         sharded_while_loading.append(is_fsdp_enabled() or is_deepspeed_zero3_enabled())

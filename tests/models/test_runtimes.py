@@ -48,7 +48,7 @@ def test_onnx_equals_torch(name, task):
     batches = [(chance.integers(1000, 20000, shape), np.zeros(shape, np.int64)) for shape in [(3, 7), (1, 2), (1, 150)]]
     ours, theirs = (
         OnnxRuntime.load(checkpoint, task, int8=False, threads=2),
-        TorchRuntime(checkpoint, task, device="cpu", half=False),
+        TorchRuntime(checkpoint, task, device="cpu", half=False, threads=2),
     )
     for one, other in zip(ours.run(batches), theirs.run(batches), strict=True):
         np.testing.assert_allclose(one, other, atol=1e-3)
@@ -115,6 +115,16 @@ def test_a_damaged_folder_is_one_error(tiny, damage, message):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(ModelError, match=message):
         result("relevance", [S1], [S2], model=path.parent, layer=1)
+
+
+def test_jobs_limits_torch_only_while_a_model_runs(tiny, monkeypatch):
+    seen, forward, before = set(), TorchRuntime._forward, torch.get_num_threads()
+    monkeypatch.setattr(TorchRuntime, "_forward", lambda *given: seen.add(torch.get_num_threads()) or forward(*given))
+    torch.set_num_threads(3)
+    result("relevance", [S1], [S2], model=tiny("electra"), layer=1, jobs=1)
+    after = torch.get_num_threads()
+    torch.set_num_threads(before)
+    assert (seen, after) == ({1}, 3)
 
 
 def test_int8_never_falls_back_to_fp32(tiny):
