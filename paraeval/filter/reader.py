@@ -206,14 +206,18 @@ def _fits(tokenizer: ModelTokenizer, part: Part) -> bool:
 
 
 def _undecided(readings: Sequence[Reading], checked: Sequence[Problem]) -> Iterator[int]:
-    """The place of each part that neither the screener nor an exact check is sure of."""
+    """The place of each part that neither the screener nor an exact check is sure of.
+
+    The screener fails no part of a longer text, where its false alarms would add up. Nor does it fail a reply to a
+    question, which it would call unrelated.
+    """
     sure = [problem for problem in checked if problem.sure]
+    is_whole = len(readings) == 1
     low, high = _UNDECIDED
     for index, reading in enumerate(readings):
-        has_failed = any(len(readings) == 1 or reading.part.holds(problem) for problem in sure)
-        # A screener takes a reply for an unrelated text.
-        is_sure = reading.faithful >= high or (reading.faithful <= low and not reading.part.may_be_reply)
-        if not (is_sure or has_failed):
+        is_broken = any(is_whole or reading.part.holds(problem) for problem in sure)
+        fails = is_whole and reading.faithful <= low and not reading.part.may_be_reply
+        if not (is_broken or fails or reading.faithful >= high):
             yield index
 
 

@@ -1,4 +1,4 @@
-"""py3langid's model, which takes half a second to unpack, and so is kept unpacked in the cache folder."""
+"""py3langid's model, which takes half a second to unpack, and so is kept unpacked beside the hub's models."""
 
 from __future__ import annotations
 
@@ -7,10 +7,11 @@ import functools
 from pathlib import Path
 
 import numpy as np
+from huggingface_hub import constants
 from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
 
 from paraeval.core.errors import InputError
-from paraeval.core.storage import cache_folder, content_hash, make_folder, replacing
+from paraeval.core.storage import content_hash, make_folder, replacing
 
 _ARRAYS = ("nb_ptc", "nb_pc", "nb_classes", "tk_nextmove", "tk_output", "tk_row")
 
@@ -23,7 +24,7 @@ def new_identifier() -> LanguageIdentifier:
 
 @functools.cache
 def _model() -> list[np.ndarray]:
-    folder = cache_folder() / f"langid-{content_hash([MODEL_DIR / MODEL_FILE])}"
+    folder = Path(constants.HF_ASSETS_CACHE, "paraeval", f"langid-{content_hash([MODEL_DIR / MODEL_FILE])}")
     paths = [folder / f"{name}.npy" for name in _ARRAYS]
     try:
         return [np.asarray(np.load(path, mmap_mode="r")) for path in paths]
