@@ -45,8 +45,8 @@ def test_a_part_that_failed_an_exact_check_never_reaches_the_large_reader(models
 
 
 def test_the_small_reader_fails_no_part_of_a_longer_text(models):
-    source = "The museum opens its doors at dawn on weekdays. Guides lead tours through the old harbour all summer long."
-    rewrite = "The museum shuts its doors at dusk on weekdays. All summer, guides take visitors round the old harbour."
+    source = "The museum is open to the public on weekdays. Guides lead tours through the old harbour all summer long."
+    rewrite = "The museum is never open to the public, even on weekdays. All summer, guides tour the old harbour."
     pair = f"{source} Tickets are sold at the gate.", f"{rewrite} You buy tickets at the gate."
     pairs = Pairs([pair], "en", models)
     small, large, both = (reader.read(pairs)[0][0] for reader in (SMALL, LARGE, CASCADE))

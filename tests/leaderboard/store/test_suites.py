@@ -44,5 +44,5 @@ def test_a_fault_names_its_line(run, write, old, new, told):
     assert str(raised.value).startswith(f"suites/learned-1.toml, {told}")
 
 
-def test_a_suite_can_freeze_every_precision():
-    assert typing.get_args(suites.SuiteScoring.model_fields["precision"].annotation) == PRECISIONS
+def test_a_suite_can_freeze_every_precision_but_the_one_that_depends_on_the_machine():
+    assert ("auto", *typing.get_args(suites.SuiteScoring.model_fields["precision"].annotation)) == PRECISIONS
