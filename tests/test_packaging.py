@@ -61,6 +61,7 @@ def test_the_readmes_first_table_is_what_the_command_prints(run, monkeypatch):
     rows = [re.findall(r"^([A-Z].* [↑↓]) +([\d.]+)$", text, re.MULTILINE) for text in (readme, printed)]
     shown, expected = ({title: float(score) for title, score in each} for each in rows)
     assert len(shown) == 4
+    assert shown.pop("Filter ↑") == near(expected.pop("Filter ↑"), 0.05)  # In int8, it depends on the processor.
     assert shown == near(expected, 0.011)
 
 
