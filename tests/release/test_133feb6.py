@@ -59,7 +59,10 @@ def test_a_users_own_filter_opens_on_the_new_reader_under_a_new_signature(featur
 @pytest.mark.xdist_group("migrated")
 @pytest.mark.parametrize(
     "features",
-    [pytest.param("full", marks=pytest.mark.xfail(reason="its AUC is 0.956, and was 0.964", strict=False)), "fast"],
+    [
+        pytest.param("full", marks=pytest.mark.xfail(reason="its AUC is 0.956 to 0.964, and was 0.964", strict=False)),
+        "fast",
+    ],
 )
 def test_a_users_own_filter_agrees_with_ratings_no_worse_on_the_new_reader(features):
     _, auc, before = migrated(features)
