@@ -1,5 +1,6 @@
 """The whole path from a TOML file to tables, on tiny models."""
 
+import dataclasses
 import json
 import re
 import statistics
@@ -208,11 +209,16 @@ def test_files_give_the_paraphrases_that_keep_concepts_and_the_further_reference
     assert "nrefs:1-2|" in baseline["scores"]["multi-reference test"]["bleu"]["signature"]
 
 
-def test_the_grid_of_the_papers_schedule_has_its_settings_and_shares_its_pretraining():
-    schedule, taught = (read_plan(str(ROOT / f"experiments/amr/{name}.toml")) for name in ("schedule", "taught"))
-    assert schedule.pretraining == taught.pretraining
-    assert schedule.training.planned_updates(6 * 32) == 6 * 12
-    assert (schedule.training.patience, len(schedule.seeds), schedule.uses_filter) == (4, 3, False)
+def test_the_grid_of_the_papers_schedule_holds_the_runs_that_are_stored():
+    plan = read_plan(str(ROOT / "experiments/amr/schedule.toml"))
+    stored = json.loads((ROOT / "experiments/amr/results/schedule.json").read_text(encoding="utf-8"))
+    runs = [(arm["name"], run) for arm in stored["arms"] for run in arm["runs"]]
+    assert [(name, run["seed"]) for name, run in runs] == [
+        (arm.label, seed) for arm in plan.arms for seed in plan.seeds
+    ]
+    for _, run in runs:
+        assert run["settings"].items() <= dataclasses.asdict(plan.training).items()
+    assert plan.training.planned_updates(6 * 32) == 6 * 12
 
 
 @pytest.mark.slow
