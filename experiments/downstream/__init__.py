@@ -1,1 +1,1 @@
-"""Do real paraphrases help a classifier, and does the Filter pick the right ones? See `__main__`."""
+"""Do paraphrases help a classifier, and does the Filter pick the right ones? See `__main__`."""

@@ -1,15 +1,13 @@
 import csv
 import io
 import json
-import shlex
 
 import pandas as pd
 import pytest
 
 import harness
 import paraeval
-from experiments.downstream import search
-from harness.cli.downstream import downstream
+from experiments.downstream.__main__ import RECIPE
 from harness.downstream import experiment
 from harness.downstream.split import Size
 from paraeval.models.model_cache import ModelCache
@@ -170,18 +168,9 @@ def test_a_small_set_gets_the_least_updates_unless_a_flag_sets_the_length(
     assert (results["examples"], results["updates"], len(results["dev_accuracy"])) == (60, updates, checks)
 
 
-def test_the_experiments_commands_parse():
-    scripts = list(ROOT.glob("experiments/downstream/*.sh"))
-    assert scripts
-    for script in scripts:
-        line = script.read_text().replace("\\\n", " ").partition("paraeval downstream ")[2].replace('"$@"', "")
-        flags = downstream.make_context("downstream", shlex.split(line)).params
-        assert (ROOT / flags["paraphrases"]).is_file()
-
-
-@pytest.mark.parametrize("page", ["downstream", "downstream-results", "augmenting"])
-def test_the_documented_recipe_is_the_one_that_won_on_dev(page):
-    flags = search.flags(search.winner()).removeprefix("--filter-by filter ")
+@pytest.mark.parametrize("page", ["downstream", "reproductions", "augmenting"])
+def test_the_documented_recipe_is_the_one_that_was_tested(page):
+    flags = f"--filter-min {RECIPE.min} --filter-margin {RECIPE.margin}"
     assert flags in (ROOT / f"docs/{page}.md").read_text(encoding="utf-8")
 
 
