@@ -146,10 +146,13 @@ class FineTunedClassifier:
 
     @property
     def signature(self) -> str:
-        settings = [f"{key}:{value}" for key, value in dataclasses.asdict(self.config).items()]
+        settings = dataclasses.asdict(self.config)
+        if not self.config.head_learning_rate:
+            del settings["head_learning_rate"]
         if self.least_updates:
-            settings.append(f"least_updates:{self.least_updates}")
-        return "|".join(["classifier|v:1", f"model:{self.base.label}", *settings])
+            settings["least_updates"] = self.least_updates
+        named = (f"{key}:{value}" for key, value in settings.items())
+        return "|".join(["classifier|v:1", f"model:{self.base.label}", *named])
 
     def __call__(self, task: ClassifierTask, folder: Path, device: str) -> tuple[list[str], dict[str, Any]]:
         """It is kept at its best check on dev, if there is one. Checkpoints lie in `folder` until the end."""
@@ -168,11 +171,23 @@ class FineTunedClassifier:
                 transformers.DataCollatorWithPadding(tokenizer),
                 self._encode(tokenizer, task.train, labels, "training text"),
                 self._encode(tokenizer, task.dev, labels, "dev text") if task.dev else [],
+                optimizers=(self._optimizer(network), None),
                 compute_metrics=_accuracy,
                 preprocess_logits_for_metrics=lambda outputs, _: outputs[0] if isinstance(outputs, tuple) else outputs,
             )
             predicted = _predict(trainer, model.encode(tokenizer, task.texts, self.config.max_length, "test text"))
         return [labels[number] for number in predicted], loop.figures(trainer)
+
+    def _optimizer(self, network: Any) -> Any:
+        """The trainer's own AdamW, with the head in a group of its own."""
+        import torch
+
+        encoder = list(network.base_model.parameters())
+        in_encoder = set(encoder)
+        head = [parameter for parameter in network.parameters() if parameter not in in_encoder]
+        rate = self.config.learning_rate
+        groups = [{"params": encoder}, {"params": head, "lr": self.config.head_learning_rate or rate}]
+        return torch.optim.AdamW(groups, lr=rate, weight_decay=0, fused=True)
 
     def _encode(
         self, tokenizer: Any, examples: Sequence[Example], labels: Sequence[str], noun: str

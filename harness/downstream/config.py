@@ -50,6 +50,7 @@ PAPERS_RULES = FilterRules(min=0)
 
 @dataclass(frozen=True)
 class ClassifierConfig(Schedule):
+    head_learning_rate: float = setting(0.0, "That of the new last layer alone; 0 gives it the encoder's.", most=1)
     max_length: int = setting(64, "Tokens of a text.", least=3)
 
 

@@ -297,7 +297,16 @@ def run(plan: DownstreamPlan, scheduler: Scheduler) -> DownstreamResult:
         )
         for (size, arm), runs in steps.items()
     }
+    if cut_short := sum(_was_still_learning(figures) for trial in trials.values() for figures in trial.training):
+        warn(
+            f"In {counted(cut_short, 'run')}, dev accuracy was still rising when training ended, so the arms may not "
+            "compare fairly. Raise --updates or --head-learning-rate."
+        )
     return DownstreamResult(plan, trials, signatures)
+
+
+def _was_still_learning(figures: Mapping[str, Any]) -> bool:
+    return "updates" in figures and bool(figures["dev_accuracy"]) and figures["best_update"] == figures["updates"]
 
 
 def _with_selections(samples: _Samples, augmented: AugmentedPool, filter_arm: FilterArm) -> _Samples:

@@ -49,8 +49,8 @@ class TrainingLoop:
             yield
         shutil.rmtree(self.scratch, ignore_errors=True)
 
-    def fit(self, network: Any, collator: Any, train: list[Any], dev: list[Any], **measures: Any) -> Any:
-        """Leaves the best weights in the network, and gives the trainer. With no `dev`, they are the last."""
+    def fit(self, network: Any, collator: Any, train: list[Any], dev: list[Any], **options: Any) -> Any:
+        """Leaves the best weights in the network, or with no `dev` the last. `options` are for the trainer."""
         if self.schedule.precision == "bf16":
             _check_bf16(self.on_cpu)
         if self.on_cpu:
@@ -65,7 +65,7 @@ class TrainingLoop:
             train,
             sorted(dev, key=lambda example: len(example["input_ids"])),
             callbacks=callbacks,
-            **measures,
+            **options,
         )
         trainer.remove_callback(transformers.PrinterCallback)
         trainer.train(resume_from_checkpoint=_last_whole(self.scratch))

@@ -168,6 +168,25 @@ def test_a_small_set_gets_the_least_updates_unless_a_flag_sets_the_length(
     assert (results["examples"], results["updates"], len(results["dev_accuracy"])) == (60, updates, checks)
 
 
+@pytest.mark.slow
+def test_a_run_that_is_best_at_its_last_check_is_called_unfinished(run, split, tiny):
+    flags = f"--classifier {tiny('bert')} --arms base --seeds 2 --lang en --updates 2"
+    assert "In 2 runs, dev accuracy was still rising" in run(f"downstream data.jsonl {flags} --epochs 1").err
+    assert "still rising" not in run(f"downstream data.jsonl {flags} --epochs 2 --learning-rate 1e-9").err
+
+
+@pytest.mark.slow
+def test_the_head_learns_at_its_own_rate(run, write, tiny):
+    rows = [{"text": f"{word} " * 7 + str(n), "label": word} for word in ("dog", "soup") for n in range(40)]
+    write("easy.jsonl", rows)
+    flags = f"--classifier {tiny('bert')} --learning-rate 1e-9 --epochs 1 --updates 60 --arms base --seeds 1"
+    accuracies = [
+        run(f"downstream easy.jsonl {flags} --head-learning-rate {rate} --format json").json["results"][0]["accuracy"]
+        for rate in (0, 0.1)
+    ]
+    assert accuracies[0] < 90 <= accuracies[1]
+
+
 @pytest.mark.parametrize("page", ["downstream", "reproductions", "augmenting"])
 def test_the_documented_recipe_is_the_one_that_was_tested(page):
     flags = f"--filter-min {RECIPE.min} --filter-margin {RECIPE.margin}"
