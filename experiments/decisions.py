@@ -14,7 +14,8 @@ import numpy as np
 from experiments.filter import labelled
 from experiments.tables import show
 from paraeval.core.arrays import Array
-from paraeval.core.corpus import Corpus, Item
+from paraeval.core.corpus import Corpus
+from paraeval.core.items import Item
 from paraeval.core.rules import DEFAULT_MIN, Rules
 from paraeval.jobs.configuration import configure
 from paraeval.jobs.review import Doubt, doubts

@@ -37,9 +37,10 @@ from harness.paraphrasing.config import ParaphraseConfig
 from harness.paraphrasing.paraphraser import Paraphraser
 from harness.training.model import find
 from harness.training.runs import Scheduler, log
-from paraeval.core.corpus import Corpus, Item
+from paraeval.core.corpus import Corpus
 from paraeval.core.declarations import updated
 from paraeval.core.errors import InputError, ModelError, SettingError, unknown, warn
+from paraeval.core.items import Item
 from paraeval.jobs.configuration import AnyPath, Setup, configure
 from paraeval.output.text_table import FORMATS
 from paraeval.readers.files import Columns

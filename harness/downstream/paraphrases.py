@@ -11,8 +11,9 @@ import numpy as np
 from harness.downstream.split import Split, check_as_score_does, one_line
 from harness.paraphrasing.paraphrase_file import Omission, ParaphraseRow, SourceMatcher, in_equal_groups
 from harness.training.leakage import split_key, split_keys, words
-from paraeval.core.corpus import Corpus, Item, clean_all
+from paraeval.core.corpus import Corpus, clean_all
 from paraeval.core.errors import InputError, counted, warn
+from paraeval.core.items import Item
 from paraeval.readers import inputs
 from paraeval.readers.files import Columns
 from paraeval.readers.rows import PredictionRows

@@ -16,8 +16,9 @@ from typing import Any, NamedTuple
 
 from harness.training.leakage import split_key, split_keys
 from paraeval.core import datasets
-from paraeval.core.corpus import Corpus, Item, clean_all
+from paraeval.core.corpus import Corpus, clean_all
 from paraeval.core.errors import InputError, counted, warn
+from paraeval.core.items import Item
 from paraeval.readers import inputs
 from paraeval.readers.diagnostics import diagnose
 from paraeval.readers.files import Columns

@@ -12,9 +12,10 @@ from harness.paraphrasing.config import ONE_TO_ONE, USUAL_COUNT, USUAL_TRIES, Pa
 from harness.paraphrasing.paraphraser import Chain, Paraphraser, named, report_failures
 from harness.paraphrasing.strategies import Rewrites
 from harness.training.runs import log
-from paraeval.core.corpus import Corpus, Item
+from paraeval.core.corpus import Corpus
 from paraeval.core.declarations import updated
 from paraeval.core.errors import InputError, counted, warn
+from paraeval.core.items import Item
 from paraeval.jobs.configuration import Setup, configure
 from paraeval.jobs.selector import Candidate, Rules, Selector
 from paraeval.readers import inputs

@@ -17,9 +17,10 @@ from leaderboard.store import entries, results, suites
 from leaderboard.store.entries import BoardEntry
 from leaderboard.store.results import EntryResult
 from leaderboard.store.suites import AMR, AUGMENTATION, SUITES, Suite
-from paraeval.core.corpus import Corpus, Item
+from paraeval.core.corpus import Corpus
 from paraeval.core.datasets import PINNED
 from paraeval.core.errors import InputError
+from paraeval.core.items import Item
 from paraeval.core.storage import write_files
 from paraeval.metrics import registry
 from paraeval.readers import inputs

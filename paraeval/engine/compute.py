@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 
 from paraeval.core.arrays import Array, one_blas_thread, starts_of
-from paraeval.core.corpus import Item, Items
 from paraeval.core.errors import ParaevalError, counted
+from paraeval.core.items import Item, Items
 from paraeval.engine import cache as caching
 from paraeval.metrics import registry
 from paraeval.metrics.base import Metric

@@ -10,8 +10,9 @@ import math
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from urllib.parse import quote
 
-from paraeval.core.corpus import Corpus, Item, Items, Span
+from paraeval.core.corpus import Corpus
 from paraeval.core.errors import InputError, warn, warn_by_system
+from paraeval.core.items import CountRange, Item, Items
 from paraeval.core.settings import Settings
 from paraeval.core.store import Store, count_batches
 from paraeval.engine.cache import Cache
@@ -180,7 +181,7 @@ class Evaluator:
             for corpus in systems
             for note in diagnose(corpus, lang, sides, scores_blanks=scores_blanks)
         ]
-        if "group" in needed and systems and all(corpus.census.size_span.most == 1 for corpus in systems):
+        if "group" in needed and systems and all(corpus.census.size_range.most == 1 for corpus in systems):
             warn("Every item has one prediction, so there is no diversity to measure. Pass --candidates to group them.")
         warn_by_system(notes, len(systems))
 
@@ -299,7 +300,7 @@ def _lacking(metric: Metric, corpus: Corpus) -> str | None:
     parses = corpus.census.sample[0].parses
     has = {
         "source": corpus.has_sources,
-        "references": corpus.census.reference_span.fewest if corpus.baseline else corpus.has_references,
+        "references": corpus.census.reference_range.fewest if corpus.baseline else corpus.has_references,
         "group": True,
         "trees": parses,
         "reference-trees": parses and parses.references,
@@ -313,13 +314,13 @@ def _check_needs(metric: Metric, corpus: Corpus, pick: str) -> None:
         raise InputError(f"{metric.name} needs {_HOW_TO_GIVE[need]}.")
     if "references" not in metric.needs:
         return
-    if not corpus.census.reference_span.fewest:
+    if not corpus.census.reference_range.fewest:
         place = corpus.locate("references", int(corpus.reference_counts.argmin()))
         raise InputError(
             f"{place}: this item has no reference, which {metric.name} needs. "
             "Add one, or remove the item from every file."
         )
-    if corpus.census.size_span.most * corpus.census.reference_span.most <= MAX_PAIRS:
+    if corpus.census.size_range.most * corpus.census.reference_range.most <= MAX_PAIRS:
         return
     only_firsts = pick == "first" and "group" not in metric.needs
     pairs = corpus.reference_counts * (1 if only_firsts else corpus.sizes)
@@ -338,11 +339,11 @@ def sign(metric: Metric, corpus: Corpus, settings: Settings, *, against_source: 
     if metric.uses_model:
         fields["precision"] = choose_precision(settings.device, settings.precision, metric.bears_int8)
     if "references" in metric.needs:
-        fields["nrefs"] = 1 if against_source else corpus.census.reference_span
+        fields["nrefs"] = 1 if against_source else corpus.census.reference_range
     if "reference-trees" in metric.needs:
         counts = [len(item.parses.references) if item.parses else 0 for item in corpus.items]
-        fields["nrefs"] = Span(min(counts), max(counts))
-    sizes = corpus.census.size_span
+        fields["nrefs"] = CountRange(min(counts), max(counts))
+    sizes = corpus.census.size_range
     if "group" in metric.needs:
         fields["group"] = sizes
     elif settings.pick == "first" and sizes.most > 1:

@@ -6,8 +6,9 @@ import functools
 import random
 from collections.abc import Callable, Iterator, Sequence
 
-from paraeval.core.corpus import Corpus, Item
+from paraeval.core.corpus import Corpus
 from paraeval.core.errors import InputError, warn
+from paraeval.core.items import Item
 from paraeval.results.summary import Summary, System
 from paraeval.text import synonyms
 from paraeval.text.languages import is_unspaced

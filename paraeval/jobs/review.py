@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple, cast
 
-from paraeval.core.corpus import Corpus, Item
+from paraeval.core.corpus import Corpus
 from paraeval.core.errors import InputError, ModelError, counted, warn
+from paraeval.core.items import Item
 from paraeval.core.store import Store
 from paraeval.engine.evaluation import sign
 from paraeval.filter.rubric import is_rewritten

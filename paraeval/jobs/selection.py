@@ -10,9 +10,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Unpack
 
-from paraeval.core.corpus import Corpus, Item, any_length
+from paraeval.core.corpus import Corpus, any_length
 from paraeval.core.declarations import updated
 from paraeval.core.errors import InputError, counted, warn
+from paraeval.core.items import Item
 from paraeval.core.rules import Reason, Rules
 from paraeval.core.store import Store, grouped, in_batches
 from paraeval.filter.problems import Kind

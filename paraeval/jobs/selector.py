@@ -15,8 +15,9 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
-from paraeval.core.corpus import MAX_CHARACTERS, Corpus, Item
+from paraeval.core.corpus import MAX_CHARACTERS, Corpus
 from paraeval.core.errors import InputError, ModelError, unknown
+from paraeval.core.items import Item
 from paraeval.core.rules import DEFAULT_MIN, Reason
 from paraeval.core.rules import Rules as Rules
 from paraeval.core.store import batches_of

@@ -6,8 +6,9 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from paraeval.core.corpus import Corpus, Item
+from paraeval.core.corpus import Corpus
 from paraeval.core.errors import InputError, warn
+from paraeval.core.items import Item
 from paraeval.text.normalize import normalize
 from paraeval.text.unwrap import added_signs, is_wrapped, unwrap
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 import numpy as np
 
 from paraeval.core.arrays import Array, ranges, starts_of
-from paraeval.core.corpus import Item, Items, TextLists
+from paraeval.core.items import Item, Items, TextLists
 from paraeval.text.ngrams import Tokens
 from paraeval.text.tokenizers import Tokenizer
 

@@ -8,8 +8,8 @@ import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
-from paraeval.core.corpus import Item
 from paraeval.core.errors import InputError
+from paraeval.core.items import Item
 from paraeval.filter import problems
 from paraeval.filter.blocks import REVISION
 from paraeval.filter.grading import Grade, grade

@@ -10,8 +10,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from paraeval.core.arrays import starts_of
-from paraeval.core.corpus import Parses, Tree
 from paraeval.core.errors import InputError
+from paraeval.core.items import Parses, Tree
 from paraeval.core.settings import Settings
 from paraeval.metrics.base import Metric, Option
 from paraeval.metrics.batch import Batch

@@ -15,8 +15,9 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
-from paraeval.core.corpus import Corpus, Item, Items, TextLists
+from paraeval.core.corpus import Corpus
 from paraeval.core.errors import InputError, counted
+from paraeval.core.items import Item, Items, TextLists
 from paraeval.core.store import Store, grouped, in_batches
 from paraeval.readers import joins
 from paraeval.readers.columns import is_usual

@@ -13,8 +13,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from paraeval.core.corpus import Corpus, Item
+from paraeval.core.corpus import Corpus
 from paraeval.core.errors import counted
+from paraeval.core.items import Item
 from paraeval.readers.cells import are_tokens
 from paraeval.readers.columns import is_usual
 from paraeval.text import normalize
@@ -144,7 +145,7 @@ def diagnose(corpus: Corpus, lang: str | None, sides: Sequence[str], *, scores_b
         yield from _stacked(samples, items[0])
     if len(items) > 1:
         yield from _headers(corpus, samples)
-    has_lists = max(corpus.census.size_span.most, corpus.census.reference_span.most) > 1
+    has_lists = max(corpus.census.size_range.most, corpus.census.reference_range.most) > 1
     for side in samples:
         if has_lists and are_tokens(_texts(item, side) for item in items):
             yield (

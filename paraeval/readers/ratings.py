@@ -12,8 +12,9 @@ from typing import Any
 import numpy as np
 
 from paraeval.core.arrays import Array
-from paraeval.core.corpus import Corpus, Item, clean_all
+from paraeval.core.corpus import Corpus, clean_all
 from paraeval.core.errors import InputError, counted, warn
+from paraeval.core.items import Item
 from paraeval.readers.align import align
 from paraeval.readers.cells import parse_literal, plain
 from paraeval.readers.columns import fold

@@ -10,8 +10,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from paraeval.core.corpus import TextLists, clean_all, clean_lists, clean_rows
+from paraeval.core.corpus import clean_all, clean_lists, clean_rows
 from paraeval.core.errors import InputError, warn
+from paraeval.core.items import TextLists
 from paraeval.core.store import Store, batches_of, in_batches
 from paraeval.readers.cells import is_missing
 from paraeval.readers.columns import CHAT_NAMES, Lookup, fold
@@ -258,7 +259,7 @@ def listed_predictions(predictions: Any) -> PredictionRows:
     rows = _list_rows(origin, predictions)
     if not rows:
         raise InputError("The list has no predictions. Give at least one.")
-    if not rows.span.fewest:
+    if not rows.size_range.fewest:
         raise InputError(f'{origin.at(int(rows.sizes.argmin()))} is an empty list. Write an empty prediction as "".')
     return PredictionRows(origin, rows, range(len(rows)), "never")
 

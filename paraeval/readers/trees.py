@@ -6,8 +6,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from paraeval.core.corpus import Corpus, Parses, Tree
+from paraeval.core.corpus import Corpus
 from paraeval.core.errors import InputError, counted
+from paraeval.core.items import Parses, Tree
 
 MAX_NODES = 1000
 MAX_DEPTH = 100

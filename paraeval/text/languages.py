@@ -9,8 +9,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from paraeval.core.corpus import Corpus, Item
+from paraeval.core.corpus import Corpus
 from paraeval.core.errors import InputError
+from paraeval.core.items import Item
 from paraeval.core.settings import Settings
 
 UNSPACED = {"zh": "Chinese", "ja": "Japanese", "th": "Thai"}

@@ -8,8 +8,9 @@ import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from paraeval.core.corpus import Corpus, Item
+from paraeval.core.corpus import Corpus
 from paraeval.core.errors import unknown
+from paraeval.core.items import Item
 
 # The zero-width joiners are left alone: Persian, Indic scripts and emoji are spelled with them.
 INVISIBLE = "\u200b\u2060\ufeff\u00ad\u200e\u200f"

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from paraeval.core.corpus import Tree
+from paraeval.core.items import Tree
 from paraeval.text.ngrams import use_kernels, uses_kernels
 
 _WORTH_COMPILING = 2_000_000  # Steps, which take Python about as long as it takes to load Numba.

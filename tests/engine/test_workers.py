@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given, strategies
 
 import paraeval
-from paraeval.core.corpus import Item, Items
+from paraeval.core.items import Item, Items
 from paraeval.engine import compute
 from paraeval.engine.compute import ShardPart, cut
 from tests.harness.support import labelled, small_grid

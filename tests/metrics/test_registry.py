@@ -7,7 +7,8 @@ import pytest
 
 import paraeval
 from paraeval import InputError
-from paraeval.core.corpus import Corpus, Item, Parses, Tree
+from paraeval.core.corpus import Corpus
+from paraeval.core.items import Item, Parses, Tree
 from paraeval.core.settings import Settings
 from paraeval.engine import compute
 from paraeval.engine.evaluation import Evaluator

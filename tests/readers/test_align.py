@@ -3,7 +3,7 @@ import sacrebleu
 from hypothesis import given, strategies
 
 from paraeval import InputError
-from paraeval.core.corpus import Item
+from paraeval.core.items import Item
 from paraeval.readers.inputs import Inputs
 from tests.support import S1, S2, data, lines, near, streams
 

@@ -5,7 +5,7 @@ import pandas
 import pytest
 
 from paraeval import InputError
-from paraeval.core.corpus import Item
+from paraeval.core.items import Item
 from paraeval.readers import inputs
 from paraeval.readers.ratings import read_ratings
 

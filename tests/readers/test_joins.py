@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, strategies
 
 from paraeval import InputError, ParaevalWarning
-from paraeval.core.corpus import Item
+from paraeval.core.items import Item
 from paraeval.readers.inputs import read_corpus
 
 pytestmark = pytest.mark.filterwarnings("error::paraeval.ParaevalWarning")

@@ -12,7 +12,7 @@ import sacrebleu
 from hypothesis import given, strategies
 
 from paraeval import InputError, ParaevalWarning
-from paraeval.core.corpus import Item
+from paraeval.core.items import Item
 from paraeval.output.rows import render_rows
 from paraeval.readers.inputs import Inputs
 from tests.support import data, lines, near

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import paraeval
-from paraeval.core.corpus import Corpus, Item
+from paraeval.core.corpus import Corpus
+from paraeval.core.items import Item
 from paraeval.core.settings import Settings
 from paraeval.engine.evaluation import Evaluator
 from paraeval.results.gate import Requirement, failures

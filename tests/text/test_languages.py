@@ -8,7 +8,7 @@ import pytest
 import sacrebleu
 
 import paraeval
-from paraeval.core.corpus import Item
+from paraeval.core.items import Item
 from paraeval.engine.compute import Job
 from paraeval.jobs.configuration import configure
 from paraeval.readers.inputs import read_corpus

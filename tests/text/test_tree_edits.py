@@ -3,7 +3,7 @@ import random
 import pytest
 import zss
 
-from paraeval.core.corpus import Tree
+from paraeval.core.items import Tree
 from paraeval.readers.trees import parse_trees
 from paraeval.text import tree_edits
 from tests.support import data, lines

@@ -25,7 +25,8 @@ from harness.training.config import GENERATOR, PARSER, PARSER_DECODING, Decoding
 from harness.training.finetune import FineTuneSpec, fine_tune
 from harness.training.leakage import split_key, split_keys
 from harness.training.runs import Run, Scheduler, digest, log, slug
-from paraeval.core.corpus import Corpus, Item
+from paraeval.core.corpus import Corpus
+from paraeval.core.items import Item
 from paraeval.core.storage import make_folder, write_text
 from paraeval.jobs.configuration import Setup, configure
 from paraeval.jobs.selector import Selector

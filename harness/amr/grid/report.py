@@ -20,8 +20,9 @@ from harness.amr.corpus import AmrGraph, as_penman, reference_files
 from harness.amr.grid.config import BASELINE, SETTINGS, TRAIN_ONLY, Arm
 from harness.amr.grid.experiment import GridResult, record
 from harness.training.runs import slug
-from paraeval.core.corpus import Corpus, Item
+from paraeval.core.corpus import Corpus
 from paraeval.core.errors import InputError, counted
+from paraeval.core.items import Item
 from paraeval.core.storage import make_folder, write_bytes
 from paraeval.output import text_table
 from paraeval.output.scores import as_json, scores_table

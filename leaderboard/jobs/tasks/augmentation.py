@@ -15,9 +15,10 @@ from leaderboard.store.entries import AUGMENTATION_CANDIDATES, BoardEntry
 from leaderboard.store.results import EntryResult, MetricScore
 from leaderboard.store.suites import Suite
 from paraeval.core.arrays import Array
-from paraeval.core.corpus import Corpus, Item
+from paraeval.core.corpus import Corpus
 from paraeval.core.datasets import PINNED
 from paraeval.core.errors import InputError, counted, warn
+from paraeval.core.items import Item
 from paraeval.core.settings import Settings
 
 _GAIN = "Points of test accuracy that the paraphrases add to the classifier trained without them."

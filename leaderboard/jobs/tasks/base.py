@@ -18,8 +18,9 @@ from leaderboard.store.results import EntryResult, MetricScore, ProblemCounts, s
 from leaderboard.store.suites import SUITES, Suite, fingerprint
 from paraeval.core import datasets
 from paraeval.core.arrays import Array
-from paraeval.core.corpus import Corpus, Item, clean_all
+from paraeval.core.corpus import Corpus, clean_all
 from paraeval.core.errors import InputError, ModelError, ParaevalError, counted
+from paraeval.core.items import Item
 from paraeval.core.settings import Settings
 from paraeval.engine.evaluation import Evaluator, sign
 from paraeval.jobs import baselines

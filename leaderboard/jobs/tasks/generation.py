@@ -20,8 +20,9 @@ from leaderboard.store.entries import BoardEntry
 from leaderboard.store.results import EntryResult
 from leaderboard.store.suites import fingerprint
 from paraeval.core.arrays import Array
-from paraeval.core.corpus import Corpus, Item, clean_all
+from paraeval.core.corpus import Corpus, clean_all
 from paraeval.core.errors import InputError
+from paraeval.core.items import Item
 from paraeval.metrics.base import score_of
 from paraeval.metrics.registry import OF_REFERENCES
 from paraeval.readers.text import read_lines

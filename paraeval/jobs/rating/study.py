@@ -10,8 +10,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from paraeval.core.corpus import Corpus, Item
+from paraeval.core.corpus import Corpus
 from paraeval.core.errors import InputError, counted, warn, warn_by_system
+from paraeval.core.items import Item
 from paraeval.core.records import Document, Record
 from paraeval.jobs.rating.schemes import SCHEMES, Scheme, SchemeName
 from paraeval.jobs.wrapping import unwrap_or_warn

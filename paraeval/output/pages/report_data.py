@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
-from paraeval.core.corpus import Corpus, Item
+from paraeval.core.corpus import Corpus
+from paraeval.core.items import Item
 from paraeval.filter.problems import Problem, Span
 from paraeval.output import scores
 from paraeval.output.pages.frame import Writing, writing_of
