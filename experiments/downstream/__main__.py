@@ -47,10 +47,14 @@ SEEDS = (1, 2, 3, 4, 5)
 SHOTS = 5
 
 FINE_TUNED_SEEDS = SEEDS[:3]
+TUNINGS = {
+    "stackoverflow": dataclasses.replace(TUNING, precision="bf16"),
+    "hwu64-mixed": dataclasses.replace(TUNING, head_learning_rate=0.01),
+}
 DATA = ("stackoverflow", "hwu64-mixed", "hwu64-noisy", "navigation")
 RUNS = {
     **{f"{data}-{name}": (data, name) for data in DATA for name in (LINEAR, EMBEDDINGS)},
-    **{f"{data}-{FINE_TUNED}": (data, FINE_TUNED) for data in ("stackoverflow", "hwu64-mixed")},
+    **{f"{data}-{FINE_TUNED}": (data, FINE_TUNED) for data in TUNINGS},
 }
 
 
@@ -60,15 +64,16 @@ def _arms(data: str, classifier_name: str) -> tuple[str, ...]:
     return (BASE, ALL, FILTER) if classifier_name == FINE_TUNED else (BASE, ALL, RANDOM, FILTER)
 
 
+def _classifier(data: str, name: str, vectors: SentenceVectors) -> Classifier:
+    if name == FINE_TUNED:
+        return FineTunedClassifier(resolve(MINILM), TUNINGS[data], LEAST_UPDATES)
+    return LinearClassifier() if name == LINEAR else EmbeddingClassifier(vectors)
+
+
 def plans(data: str, classifier_name: str) -> list[DownstreamPlan]:
     """One plan, or for Navigation one for each of its authors' five draws, which stand for the seeds."""
     vectors = SentenceVectors(None, "en", cache=True)
-    classifiers: dict[str, Classifier] = {
-        LINEAR: LinearClassifier(),
-        EMBEDDINGS: EmbeddingClassifier(vectors),
-        FINE_TUNED: FineTunedClassifier(resolve(MINILM), dataclasses.replace(TUNING, precision="bf16"), LEAST_UPDATES),
-    }
-    classifier = classifiers[classifier_name]
+    classifier = _classifier(data, classifier_name, vectors)
     arms = _arms(data, classifier_name)
     seeds = FINE_TUNED_SEEDS if classifier_name == FINE_TUNED else SEEDS
     rules = PAPERS_RULES if data == "stackoverflow" else RECIPE
