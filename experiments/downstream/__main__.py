@@ -16,27 +16,16 @@ import numpy as np
 
 from experiments.tables import show
 from harness.downstream import experiment, paraphrases, report
-from harness.downstream.classifiers import EmbeddingClassifier, FineTunedClassifier, LinearClassifier, SentenceVectors
-from harness.downstream.config import (
-    ALL,
-    BASE,
-    EMBEDDINGS,
-    FILTER,
-    LEAST_UPDATES,
-    LINEAR,
-    PAPERS_RULES,
-    RANDOM,
-    REPEATED,
-    TUNING,
-    FilterRules,
-)
-from harness.downstream.experiment import ArmPredictions, Classifier, DownstreamPlan, DownstreamResult, FilterArm
+from harness.downstream.classifiers import SentenceVectors
+from harness.downstream.config import ALL, BASE, EMBEDDINGS, FILTER, LINEAR, PAPERS_RULES, RANDOM, REPEATED, FilterRules
+from harness.downstream.experiment import ArmPredictions, DownstreamPlan, DownstreamResult, FilterArm
+from harness.downstream.job import classifier_named
 from harness.downstream.split import Size, read_split
 from harness.training.runs import Scheduler
 from paraeval.core import datasets
 from paraeval.core.storage import write_text
 from paraeval.jobs.configuration import configure
-from paraeval.models.checkpoints import MINILM, resolve
+from paraeval.models.checkpoints import MINILM
 from paraeval.output import text_table
 from paraeval.output.scores import as_json, versions
 
@@ -47,9 +36,9 @@ SEEDS = (1, 2, 3, 4, 5)
 SHOTS = 5
 
 FINE_TUNED_SEEDS = SEEDS[:3]
-TUNINGS = {
-    "stackoverflow": dataclasses.replace(TUNING, precision="bf16"),
-    "hwu64-mixed": dataclasses.replace(TUNING, head_learning_rate=0.01),
+TUNINGS: dict[str, dict[str, object]] = {
+    "stackoverflow": {"precision": "bf16"},
+    "hwu64-mixed": {"head_learning_rate": 0.01},
 }
 DATA = ("stackoverflow", "hwu64-mixed", "hwu64-noisy", "navigation")
 RUNS = {
@@ -64,16 +53,11 @@ def _arms(data: str, classifier_name: str) -> tuple[str, ...]:
     return (BASE, ALL, FILTER) if classifier_name == FINE_TUNED else (BASE, ALL, RANDOM, FILTER)
 
 
-def _classifier(data: str, name: str, vectors: SentenceVectors) -> Classifier:
-    if name == FINE_TUNED:
-        return FineTunedClassifier(resolve(MINILM), TUNINGS[data], LEAST_UPDATES)
-    return LinearClassifier() if name == LINEAR else EmbeddingClassifier(vectors)
-
-
 def plans(data: str, classifier_name: str) -> list[DownstreamPlan]:
     """One plan, or for Navigation one for each of its authors' five draws, which stand for the seeds."""
     vectors = SentenceVectors(None, "en", cache=True)
-    classifier = _classifier(data, classifier_name, vectors)
+    name, tuning = (MINILM, TUNINGS[data]) if classifier_name == FINE_TUNED else (classifier_name, {})
+    classifier = classifier_named(name, tuning, vectors)
     arms = _arms(data, classifier_name)
     seeds = FINE_TUNED_SEEDS if classifier_name == FINE_TUNED else SEEDS
     rules = PAPERS_RULES if data == "stackoverflow" else RECIPE

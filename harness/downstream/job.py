@@ -147,7 +147,7 @@ def run(request: DownstreamRequest, split: Split, setup: Setup, folder: Path) ->
         sizes=split.sizes_by_shots(config.shots) if config.shots else list(map(Size, split.sizes(config.size))),
         arms=config.arms,
         seeds=list(range(1, config.seeds + 1)),
-        classifier=_classifier(config.classifier, request.tuning, vectors),
+        classifier=classifier_named(config.classifier, request.tuning, vectors),
         filter_arm=_filter_arm(config, setup, vectors),
         source=_source(request, split, setup),
         normalize=setup.settings.normalize,
@@ -297,7 +297,8 @@ def _vectors(config: DownstreamConfig, setup: Setup) -> SentenceVectors | None:
     return None
 
 
-def _classifier(name: str, given: Mapping[str, object], vectors: SentenceVectors | None) -> Classifier:
+def classifier_named(name: str, given: Mapping[str, object], vectors: SentenceVectors | None) -> Classifier:
+    """A cheap classifier, or an encoder to fine-tune with the `given` settings in place of the defaults."""
     tuning = updated(TUNING, given)
     if name not in (LINEAR, EMBEDDINGS):
         length_is_given = given.get("epochs") or given.get("updates")
